@@ -1,0 +1,1 @@
+//! An event-sourced fake Kubernetes cluster.
