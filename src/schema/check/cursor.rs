@@ -1,0 +1,192 @@
+//! A place in the object under validation. Its path, old value and schema are only worked out when asked for.
+
+use std::{cell::RefCell, fmt::Display};
+
+use super::{Problem, Reason};
+use crate::{
+    schema::{Schema, go_json},
+    value::{Str, Value, go_quote},
+};
+
+/// What validating one object has found.
+pub(crate) struct Report<'a> {
+    schema: Option<&'a Schema>,
+    old: Option<&'a Value>,
+    pub problems: RefCell<Vec<Problem>>,
+    pub warnings: RefCell<Vec<String>>,
+}
+
+impl<'a> Report<'a> {
+    /// `old` is the stored object, if this is an update.
+    pub(crate) fn new(schema: Option<&'a Schema>, old: Option<&'a Value>) -> Report<'a> {
+        Report { schema, old, problems: RefCell::default(), warnings: RefCell::default() }
+    }
+
+    pub(crate) fn root<'b>(&'b self, object: &'b Value) -> Check<'b> {
+        Check { value: object, parent: None, segment: Segment::Fields(""), shown_as: None, report: self }
+    }
+}
+
+/// A value, null if it is missing, and where problems with it are reported.
+#[derive(Clone, Copy)]
+pub(crate) struct Check<'a> {
+    pub value: &'a Value,
+    parent: Option<&'a Check<'a>>,
+    segment: Segment<'a>,
+    shown_as: Option<&'a str>,
+    report: &'a Report<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Segment<'a> {
+    /// `.a.b`
+    Fields(&'a str),
+    /// `.a`, where the name may hold dots.
+    Member(&'a str),
+    /// `[a]`
+    Key(&'a str),
+    /// `[0]`
+    Index(usize),
+}
+
+impl<'a> Check<'a> {
+    fn child<'b>(&'b self, segment: Segment<'b>, value: &'b Value) -> Check<'b> {
+        Check { value, parent: Some(self), segment, shown_as: None, report: self.report }
+    }
+
+    /// The field at a dotted path.
+    pub(crate) fn at<'b>(&'b self, path: &'b str) -> Check<'b> {
+        self.child(Segment::Fields(path), self.value.at(path))
+    }
+
+    /// A member whose name may hold dots, reported as `.name`.
+    pub(crate) fn member<'b>(&'b self, name: &'b str) -> Check<'b> {
+        self.child(Segment::Member(name), &self.value[name])
+    }
+
+    /// A map's member, reported as `[key]`.
+    pub(crate) fn key<'b>(&'b self, key: &'b str) -> Check<'b> {
+        self.child(Segment::Key(key), &self.value[key])
+    }
+
+    pub(crate) fn item(&self, index: usize) -> Check<'_> {
+        self.child(Segment::Index(index), &self.value[index])
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = Check<'_>> {
+        (0..self.value.items().len()).map(|index| self.item(index))
+    }
+
+    /// A map's members, each reported as `[key]`.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&Str, Check<'_>)> {
+        self.value.entries().iter().map(|(key, value)| (key, self.child(Segment::Key(key), value)))
+    }
+
+    /// The same place, with its last step reported under another name, or left out if that is empty.
+    pub(crate) fn shown_as(self, name: &'a str) -> Check<'a> {
+        Check { shown_as: Some(name), ..self }
+    }
+
+    /// This place if it holds anything but null, for rules on optional fields.
+    pub(crate) fn present(self) -> Option<Check<'a>> {
+        (!self.value.is_null()).then_some(self)
+    }
+
+    pub(crate) fn text(&self) -> &'a str {
+        self.value.text()
+    }
+
+    /// The number here, where a missing one is zero.
+    pub(crate) fn int(&self) -> i64 {
+        self.value.as_int().unwrap_or(0)
+    }
+
+    /// What stood here before, if this is an update. List items are paired by position.
+    pub(crate) fn old(&self) -> Option<&'a Value> {
+        let Some(parent) = self.parent else { return self.report.old };
+        parent.old().map(|old| match self.segment {
+            Segment::Fields(path) => old.at(path),
+            Segment::Member(key) | Segment::Key(key) => &old[key],
+            Segment::Index(index) => &old[index],
+        })
+    }
+
+    /// Whether this is an update that changes this place.
+    pub(crate) fn changed(&self) -> bool {
+        self.old().is_some_and(|old| old != self.value)
+    }
+
+    /// Whether this is an update that leaves this place alone.
+    pub(crate) fn unchanged(&self) -> bool {
+        self.old() == Some(self.value)
+    }
+
+    fn schema(&self) -> Option<&'a Schema> {
+        let Some(parent) = self.parent else { return self.report.schema };
+        let schema = parent.schema()?;
+        match self.segment {
+            Segment::Fields(path) => path.split('.').try_fold(schema, Schema::member),
+            Segment::Member(key) | Segment::Key(key) => schema.member(key),
+            Segment::Index(_) => schema.items(),
+        }
+    }
+
+    /// Such as `spec.ports[0].name`.
+    pub(crate) fn path(&self) -> String {
+        let path = self.parent.map_or(String::new(), Check::path);
+        match self.shown_as.map_or(self.segment, Segment::Member) {
+            Segment::Fields(name) | Segment::Member(name) if path.is_empty() || name.is_empty() => path + name,
+            Segment::Fields(name) | Segment::Member(name) => format!("{path}.{name}"),
+            Segment::Key(key) => format!("{path}[{key}]"),
+            Segment::Index(index) => format!("{path}[{index}]"),
+        }
+    }
+
+    /// The value as the server prints it in a message. A field that Go left out prints as its zero value.
+    pub(crate) fn printed(&self) -> String {
+        let zero = || self.schema().filter(|schema| schema.scalar.is_some()).map(crate::schema::decode::zero);
+        let is_pointer = || match (self.parent.and_then(Check::schema), self.segment) {
+            (Some(parent), Segment::Fields(path)) => {
+                let (holder, name) = path.rsplit_once('.').map_or((Some(parent), path), |(holder, name)| {
+                    (holder.split('.').try_fold(parent, Schema::member), name)
+                });
+                holder.and_then(|holder| holder.object.as_ref()?.field(name)).is_some_and(|field| field.pointer)
+            }
+            _ => false,
+        };
+        let zero = (self.value.is_null() && !is_pointer()).then(zero).flatten();
+        match zero.as_ref().unwrap_or(self.value) {
+            Value::Str(text) => go_quote(text),
+            value => go_json(value, self.schema()),
+        }
+    }
+
+    /// Reports a problem here in exactly these words.
+    pub(crate) fn report(&self, reason: Reason, message: String) {
+        self.add(Problem { reason, field: self.path(), message });
+    }
+
+    /// Reports a problem here with the value printed as given, or left out if that is empty.
+    pub(crate) fn fail(&self, reason: Reason, printed: &str, detail: impl Display) {
+        self.add(Problem::new(reason, self.path(), printed, &detail.to_string()));
+    }
+
+    pub(crate) fn add(&self, problem: Problem) {
+        self.report.problems.borrow_mut().push(problem);
+    }
+
+    /// Adds a `Warning` to the answer, should the write succeed.
+    pub(crate) fn warn(&self, warning: impl Display) {
+        self.report.warnings.borrow_mut().push(warning.to_string());
+    }
+
+    /// Adds a `Warning` that starts with this path.
+    pub(crate) fn warn_here(&self, warning: impl Display) {
+        self.warn(format_args!("{}: {warning}", self.path()));
+    }
+
+    /// How many problems the whole object has so far.
+    pub(crate) fn problem_count(&self) -> usize {
+        self.report.problems.borrow().len()
+    }
+}

@@ -1,0 +1,117 @@
+//! The rules for `metadata`, and for labels and annotations wherever they stand.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Check,
+    names::{self, TextRule},
+};
+use crate::value::{Value, go_quote};
+
+const ANNOTATION_BYTES: usize = 256 << 10;
+const MANAGER_BYTES: usize = 128;
+
+/// What must hold of any object's metadata.
+pub(crate) fn check(metadata: Check, namespaced: bool, name_rule: TextRule) {
+    if let Some(prefix) = metadata.at("generateName").present() {
+        // A prefix may end in a dash; the server checks it with its last two characters masked.
+        let masked = prefix.text().strip_suffix('-').filter(|rest| !rest.is_empty()).map(|rest| {
+            rest.char_indices().next_back().map_or(String::new(), |(last, _)| format!("{}a", &rest[..last]))
+        });
+        name_rule(masked.as_deref().unwrap_or(prefix.text())).into_iter().for_each(|detail| prefix.invalid(detail));
+    }
+    let (name, namespace) = (metadata.at("name"), metadata.at("namespace"));
+    if name.required_because("name or generateName is required") {
+        name.is(name_rule);
+    }
+    if !namespaced {
+        namespace.absent("not allowed on this type");
+    } else if namespace.required() {
+        namespace.is(names::dns_label);
+    }
+    metadata.at("generation").non_negative();
+    changeable_parts(metadata);
+    let finalizers = metadata.at("finalizers");
+    finalizers.value.items().iter().for_each(|name| finalizers.text_is(name.text(), names::qualified_name));
+    let has = |name: &str| finalizers.value.items().iter().any(|item| item == name);
+    finalizers.must(
+        !has("orphan") || !has("foregroundDeletion"),
+        "finalizer orphan and foregroundDeletion cannot be both set",
+    );
+}
+
+/// What must hold between an object's metadata and the stored one.
+pub(crate) fn check_update(metadata: Check) {
+    let finalizers = metadata.at("finalizers");
+    if let Some(old) = metadata.old().filter(|old| !old["deletionTimestamp"].is_null()) {
+        let added = finalizers.value.items().iter().filter(|name| !old["finalizers"].items().contains(name));
+        let added: Vec<_> = added.map(Value::text).collect::<BTreeSet<_>>().into_iter().map(go_quote).collect();
+        if !added.is_empty() {
+            let lead = "no new finalizers can be added if the object is being deleted, found new finalizers";
+            finalizers.forbidden(format_args!("{lead} []string{{{}}}", added.join(", ")));
+        }
+    }
+    for field in ["name", "namespace", "uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"] {
+        metadata.at(field).immutable();
+    }
+    changeable_parts(metadata);
+}
+
+fn changeable_parts(metadata: Check) {
+    labels(metadata.at("labels"));
+    annotations(metadata.at("annotations"));
+    owner_references(metadata.at("ownerReferences"));
+    metadata.at("managedFields").items().for_each(|entry| manager_name(entry.at("manager")));
+}
+
+pub(crate) fn labels(labels: Check) {
+    for (key, value) in labels.value.entries() {
+        labels.text_is(key, names::qualified_name);
+        labels.text_is(value.text(), names::label_value);
+    }
+}
+
+pub(crate) fn annotations(annotations: Check) {
+    let mut bytes = 0;
+    for (key, value) in annotations.value.entries() {
+        let problems = names::qualified_name(&smol_str::StrExt::to_lowercase_smolstr(key.as_str()));
+        problems.into_iter().for_each(|detail| annotations.invalid_text(key, detail));
+        bytes += key.len() + value.text().len();
+    }
+    if bytes > ANNOTATION_BYTES {
+        annotations.too_long(ANNOTATION_BYTES);
+    }
+}
+
+fn owner_references(references: Check) {
+    let mut controller = None;
+    for reference in references.items().map(|item| item.shown_as("")) {
+        let (api_version, kind) = (reference.at("apiVersion"), reference.at("kind"));
+        let version = api_version.text().split_once('/').map_or(api_version.text(), |(_, version)| version);
+        api_version.must(!version.is_empty() && !version.contains('/'), "version must not be empty");
+        for field in ["kind", "name", "uid"].map(|field| reference.at(field)) {
+            field.must(!field.value.is_empty(), "must not be empty");
+        }
+        reference.must(
+            (api_version.text(), kind.text()) != ("v1", "Event"),
+            "/v1, Kind=Event is disallowed from being an owner",
+        );
+        if reference.value["controller"].is_true() {
+            let this = (reference.value["kind"].text(), reference.value["name"].text());
+            if let Some((kind, name)) = controller {
+                let lead = "Only one reference can have Controller set to true. Found \"true\" in references for";
+                references.invalid(format_args!("{lead} {kind}/{name} and {}/{}", this.0, this.1));
+            }
+            controller = controller.or(Some(this));
+        }
+    }
+}
+
+pub(crate) fn manager_name(manager: Check) {
+    if manager.text().len() > MANAGER_BYTES {
+        manager.too_long(MANAGER_BYTES);
+    }
+    for (place, letter) in manager.text().char_indices().filter(|(_, letter)| letter.is_control()) {
+        manager.invalid(format_args!("invalid character U+{:04X} (at position {place})", letter as u32));
+    }
+}

@@ -1,0 +1,109 @@
+//! The resources that one revision of one CRD serves.
+
+use std::{
+    cmp::Reverse,
+    sync::{Arc, OnceLock},
+};
+
+use super::{shape, validator::Validator};
+use crate::{
+    schema::{Resource, SchemaRef, Subresource, builtin, resource::api_version},
+    value::{Str, Value},
+};
+
+pub(crate) struct Definition {
+    /// Every version, served or not, the preferred one first. Empty until the CRD is established.
+    pub versions: Vec<Arc<Resource>>,
+}
+
+/// What a resource takes from its CRD, beyond its names and schema.
+pub(crate) struct Custom {
+    /// The whole CRD, and this version's entry in its `spec.versions`.
+    pub crd: Value,
+    pub version: Value,
+    /// The CRD's revision. Objects written after it need no pruning or defaulting when they are read.
+    pub revision: u64,
+    pub storage_api_version: Str,
+    validator: OnceLock<Validator>,
+}
+
+impl Custom {
+    pub(crate) fn is_served(&self) -> bool {
+        self.version["served"].is_true()
+    }
+
+    pub(crate) fn validator(&self) -> &Validator {
+        self.validator.get_or_init(|| Validator::compile(self.version.at("schema.openAPIV3Schema")))
+    }
+}
+
+impl Definition {
+    pub(crate) fn compile(crd: &Value, revision: u64) -> Definition {
+        let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
+        if !crd.at("status.conditions").items().iter().any(is_established) {
+            return Definition { versions: Vec::new() };
+        }
+        let listed = crd.at("spec.versions").items();
+        let mut versions: Vec<_> = listed.iter().map(|version| Arc::new(resource(crd, version, revision))).collect();
+        versions.sort_by_key(|resource| version_priority(&resource.version));
+        Definition { versions }
+    }
+}
+
+/// Sorts versions as discovery does: `v2`, `v1`, `v1beta2`, `v1alpha1`, then the rest by name.
+pub(crate) fn version_priority(version: &str) -> impl Ord + use<> {
+    let parts = version.strip_prefix('v').and_then(|rest| {
+        let stage =
+            [(1, "beta"), (2, "alpha")].into_iter().find_map(|(rank, word)| Some((rank, rest.split_once(word)?)));
+        let (rank, (major, minor)) = stage.unwrap_or((0, (rest, "0")));
+        Some((rank, Reverse((major.parse::<u32>().ok()?, minor.parse::<u32>().ok()?))))
+    });
+    (parts.is_none(), parts, Str::from(version))
+}
+
+fn resource(crd: &Value, version: &Value, revision: u64) -> Resource {
+    let (group, names) = (crd.at("spec.group").text(), crd.at("status.acceptedNames"));
+    let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
+    let schema = shape::compile(version.at("schema.openAPIV3Schema"));
+    let subresource = |name: &str, group: &str, version: &str, kind: &str, schema: SchemaRef| Subresource {
+        name: name.into(),
+        group: group.into(),
+        version: version.into(),
+        kind: kind.into(),
+        verbs: ["get", "patch", "update"].map(Str::new_static).into(),
+        schema: Some(schema),
+    };
+    let mut subresources = Vec::new();
+    if !version.at("subresources.status").is_null() {
+        subresources.push(subresource("status", "", "", names["kind"].text(), schema.clone()));
+    }
+    if !version.at("subresources.scale").is_null() {
+        let scale = SchemaRef::Builtin(builtin::type_id("autoscaling.v1.Scale"));
+        subresources.push(subresource("scale", "autoscaling", "v1", "Scale", scale));
+    }
+    let storage = crd.at("spec.versions").items().iter().find(|version| version["storage"].is_true());
+    let verbs = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
+    Resource {
+        group: group.into(),
+        version: version["name"].to_str(),
+        api_version: api_version(group, version["name"].text()),
+        plural: names["plural"].to_str(),
+        singular: names["singular"].to_str(),
+        kind: names["kind"].to_str(),
+        list_kind: names["listKind"].to_str(),
+        namespaced: crd.at("spec.scope") == "Namespaced",
+        verbs: verbs.map(Str::new_static).into(),
+        short_names: texts(&names["shortNames"]),
+        categories: texts(&names["categories"]),
+        storage_version_hash: Str::default(),
+        subresources,
+        schema,
+        custom: Some(Custom {
+            crd: crd.clone(),
+            version: version.clone(),
+            revision,
+            storage_api_version: api_version(group, storage.unwrap_or(version)["name"].text()),
+            validator: OnceLock::new(),
+        }),
+    }
+}

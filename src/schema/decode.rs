@@ -1,0 +1,198 @@
+//! Turns a value into what the server holds after decoding it: unknown fields pruned, a CRD's defaults filled in,
+//! and built-in structs as they come back from a trip through their Go types.
+
+use super::{
+    Field, ObjectSchema, Scalar, Schema,
+    go_scalar::{DecodeError, go_scalar, wrong_type},
+};
+use crate::value::{Map, Value};
+
+/// Decodes `value` in place and returns the paths of the unknown fields that it dropped.
+/// Subtrees shared with `decoded`, an earlier result, are skipped.
+pub(crate) fn decode(value: &mut Value, schema: &Schema, decoded: &Value) -> Result<Vec<String>, DecodeError> {
+    let mut walk = Decoder { unknown: Vec::new() };
+    let is_builtin = schema.object.as_ref().is_some_and(|object| object.go_type.is_some());
+    if is_builtin {
+        walk.go(value, schema, decoded)?
+    } else {
+        walk.custom(value, schema, decoded)?
+    }
+    Ok(walk.unknown.into_iter().map(|path| path.strip_prefix('.').unwrap_or(&path).to_owned()).collect())
+}
+
+/// The JSON of a Go zero value.
+pub(super) fn zero(schema: &Schema) -> Value {
+    match (schema.scalar, &schema.object) {
+        (Some(Scalar::String), _) => "".into(),
+        (Some(Scalar::Bool), None) => false.into(),
+        (Some(Scalar::Int32 | Scalar::Int64 | Scalar::Float | Scalar::IntOrString), _) => 0.into(),
+        (Some(Scalar::Quantity | Scalar::MilliQuantity), _) => "0".into(),
+        (Some(Scalar::Duration), _) => "0s".into(),
+        (None, Some(object)) if object.go_type.is_some() => {
+            let printed = |field: &Field| Some((field.name.clone(), field.when_missing.clone()?));
+            Value::Map(object.fields.iter().filter_map(printed).collect())
+        }
+        _ => Value::Null,
+    }
+}
+
+struct Decoder {
+    unknown: Vec<String>,
+}
+
+impl Decoder {
+    /// Runs `step` on a child, and only builds its path if there is something to report.
+    fn child(
+        &mut self,
+        place: Result<&str, usize>,
+        step: impl FnOnce(&mut Decoder) -> Result<(), DecodeError>,
+    ) -> Result<(), DecodeError> {
+        let before = self.unknown.len();
+        step(self)?;
+        for path in &mut self.unknown[before..] {
+            path.insert_str(0, &place.map_or_else(|index| format!("[{index}]"), |key| format!(".{key}")));
+        }
+        Ok(())
+    }
+
+    fn go(&mut self, value: &mut Value, schema: &Schema, old: &Value) -> Result<(), DecodeError> {
+        if value.shares(old) || schema.is_untyped() {
+            return Ok(());
+        }
+        let element = match (&mut *value, schema) {
+            (Value::Null, _) => {
+                *value = if schema.scalar == Some(Scalar::Bytes) { "".into() } else { zero(schema) };
+                return Ok(());
+            }
+            (Value::Map(map), Schema { object: Some(object), .. }) => match &object.rest {
+                Some(values) => values,
+                None => return self.go_struct(map, object, old),
+            },
+            (Value::List(_), Schema { list: Some(list), .. }) => &list.items,
+            (_, Schema { scalar: Some(scalar), .. }) => return go_scalar(value, *scalar, schema),
+            _ => return Err(wrong_type(value, schema)),
+        };
+        let mut result = Ok(());
+        value.for_changed_children(old, |place, child, old| {
+            if result.is_ok() {
+                result = self.child(place.map(|key| key.as_str()), |walk| walk.go(child, element, old));
+            }
+        });
+        result
+    }
+
+    fn go_struct(&mut self, map: &mut Map, object: &ObjectSchema, old: &Value) -> Result<(), DecodeError> {
+        let (mut result, mut always_printed) = (Ok(()), 0);
+        map.retain(|key, value| {
+            let Some(field) = object.field(key) else {
+                self.unknown.push(format!(".{key}"));
+                return false;
+            };
+            if !value.is_null() && result.is_ok() {
+                let old =
+                    if matches!(value, Value::Map(_) | Value::List(_)) { &old[key.as_str()] } else { &Value::Null };
+                result = self
+                    .child(Ok(key), |walk| walk.go(value, &field.schema, old))
+                    .map_err(|error| error.within(object, key));
+            }
+            let kept = !is_unset(value, field);
+            always_printed += usize::from(kept && !field.omitted_when_empty);
+            kept
+        });
+        let printed = object.fields.iter().filter_map(|field| Some((field, field.when_missing.as_ref()?)));
+        if printed.clone().count() > always_printed {
+            for (field, zero) in printed {
+                if map.get(&field.name).is_none() {
+                    map.insert(field.name.clone(), zero);
+                }
+            }
+        }
+        result
+    }
+
+    fn custom(&mut self, value: &mut Value, schema: &Schema, old: &Value) -> Result<(), DecodeError> {
+        if value.shares(old) {
+            return Ok(());
+        }
+        let mut result = Ok(());
+        match (&mut *value, schema) {
+            (Value::Map(map), Schema { object: Some(object), .. }) => {
+                object.add_missing_defaults(map);
+                map.retain(|key, child| {
+                    let field = object.field(key).map(|field| &*field.schema);
+                    let Some(schema) = field.or(object.rest.as_deref().filter(|_| object.keeps_rest)) else {
+                        self.unknown.push(format!(".{key}"));
+                        return false;
+                    };
+                    if !schema.replace_null(child) {
+                        return false;
+                    }
+                    let step = if object.is_resource && key == "metadata" { Decoder::go } else { Decoder::custom };
+                    if result.is_ok() {
+                        result = self.child(Ok(key), |walk| step(walk, child, schema, &old[key.as_str()]));
+                    }
+                    true
+                });
+            }
+            (Value::List(_), Schema { list: Some(list), .. }) => value.for_changed_children(old, |place, item, old| {
+                list.items.replace_null(item);
+                if result.is_ok() {
+                    result = self.child(place.map(|key| key.as_str()), |walk| walk.custom(item, &list.items, old));
+                }
+            }),
+            _ => {}
+        }
+        result
+    }
+}
+
+impl ObjectSchema {
+    fn add_missing_defaults(&self, map: &mut Map) {
+        for field in &self.fields {
+            if let Some(default) = field.schema.default.as_ref().filter(|_| map.get(&field.name).is_none()) {
+                map.insert(field.name.clone(), default);
+            }
+        }
+    }
+}
+
+impl Schema {
+    /// Gives a null that is not allowed its default. Returns false if there is none to give.
+    fn replace_null(&self, value: &mut Value) -> bool {
+        if value.is_null() && !self.nullable {
+            *value = self.default.clone().unwrap_or_default();
+            return !value.is_null();
+        }
+        true
+    }
+
+    /// Fills in a CRD's defaults and prunes nothing, as happens to the result of an apply.
+    pub(crate) fn fill_defaults(&self, value: &mut Value, defaulted: &Value) {
+        self.replace_null(value);
+        if let (Value::Map(map), Some(object)) = (&mut *value, &self.object) {
+            object.add_missing_defaults(map);
+        }
+        value.for_changed_children(defaulted, |place, child, old| {
+            if let Some(schema) = place.map_or_else(|_| self.items(), |key| self.member(key)) {
+                schema.fill_defaults(child, old);
+            }
+        });
+    }
+}
+
+/// Whether a field is as good as not sent. Storage keeps no difference between an empty list or map and none.
+fn is_unset(value: &Value, field: &Field) -> bool {
+    let omitted = field.omitted_when_empty && !field.pointer;
+    match value {
+        Value::Null => true,
+        _ if field.schema.is_untyped() => false,
+        Value::List(items) => items.is_empty(),
+        Value::Map(map) => {
+            map.is_empty() && (omitted || field.schema.object.as_ref().is_some_and(|o| o.rest.is_some()))
+        }
+        Value::Str(text) => text.is_empty() && (omitted || field.schema.scalar == Some(Scalar::Bytes)),
+        Value::Bool(flag) => omitted && !flag,
+        Value::Int(number) => omitted && *number == 0,
+        Value::Float(_) => false,
+    }
+}

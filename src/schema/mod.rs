@@ -1,0 +1,18 @@
+//! The shape of a kind, built-in or custom: prune, default, validate.
+
+pub(crate) mod builtin;
+pub(crate) mod check;
+pub(crate) mod custom;
+mod decode;
+mod go_json;
+mod go_scalar;
+mod node;
+pub(crate) mod quantity;
+mod resource;
+pub(crate) mod time;
+
+pub(crate) use decode::decode;
+pub(crate) use go_json::go_json;
+pub(crate) use go_scalar::{BASE64, DecodeError};
+pub(crate) use node::{Field, ListSchema, ListType, ObjectSchema, Scalar, Schema, SchemaRef};
+pub(crate) use resource::{Resource, Subresource};

@@ -1,0 +1,97 @@
+//! Reading and writing JSON text.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+use serde::{
+    Deserializer, Serialize,
+    de::{DeserializeSeed, MapAccess, SeqAccess, Visitor},
+};
+
+use super::{Value, codec::Builder};
+
+/// A parsed document. The last of two equal keys has won.
+pub(crate) struct Parsed {
+    pub value: Value,
+    pub has_duplicate_keys: bool,
+}
+
+pub(crate) fn parse(text: &[u8]) -> serde_json::Result<Parsed> {
+    // Checking the whole text at once is faster than letting the parser check each string.
+    let text = str::from_utf8(text).map_err(serde::de::Error::custom)?;
+    let (mut input, mut builder) = (serde_json::Deserializer::from_str(text), Builder::roomy());
+    let value = (&mut builder).deserialize(&mut input)?;
+    input.end()?;
+    Ok(Parsed { value, has_duplicate_keys: builder.saw_duplicate_key })
+}
+
+/// Appends compact JSON.
+pub(crate) fn write(out: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(out, value).expect("our types have string keys, and a Vec takes every write");
+}
+
+/// JSON as Go prints it inside messages and annotations, with HTML's special characters escaped.
+pub(crate) fn go_text(value: &impl Serialize) -> String {
+    let text = serde_json::to_string(value).expect("our types have string keys");
+    text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+}
+
+/// One key of a document.
+pub(crate) struct KeyUse {
+    /// Such as `spec.ports[0].name`.
+    pub path: String,
+    pub is_repeat: bool,
+}
+
+/// Every key of a well-formed document, in the order written. Strict decoding reports in this order.
+pub(crate) fn keys_in_order(text: &[u8]) -> Vec<KeyUse> {
+    let mut keys = Vec::new();
+    let lister = KeyLister { path: String::new(), keys: &mut keys };
+    lister.deserialize(&mut serde_json::Deserializer::from_slice(text)).map_or(Vec::new(), |()| keys)
+}
+
+struct KeyLister<'a> {
+    path: String,
+    keys: &'a mut Vec<KeyUse>,
+}
+
+impl<'de> DeserializeSeed<'de> for KeyLister<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+macro_rules! skip {
+    ($($visit:ident($($type:ty)?)),*) => {$(fn $visit<E>(self $(, _: $type)?) -> Result<(), E> { Ok(()) })*};
+}
+
+impl<'de> Visitor<'de> for KeyLister<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a JSON value")
+    }
+
+    skip!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
+        let mut index = 0;
+        while input.next_element_seed(KeyLister { path: format!("{}[{index}]", self.path), keys: self.keys })?.is_some()
+        {
+            index += 1;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
+        let mut seen = FxHashSet::default();
+        while let Some(key) = input.next_key::<String>()? {
+            let path = if self.path.is_empty() { key.clone() } else { format!("{}.{key}", self.path) };
+            self.keys.push(KeyUse { path: path.clone(), is_repeat: !seen.insert(key) });
+            input.next_value_seed(KeyLister { path, keys: self.keys })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! An immutable JSON tree with shared subtrees, its field paths and its deltas.
+
+mod codec;
+mod delta;
+mod edit;
+pub(crate) mod json;
+mod map;
+mod path;
+mod tree;
+pub(crate) mod yaml;
+
+pub use delta::Delta;
+pub(crate) use delta::Mismatch;
+pub use map::Map;
+pub(crate) use map::map;
+pub(crate) use path::go_quote;
+pub use path::{FieldPath, Step};
+pub use tree::{List, Str, Value};
+
+/// The deepest nesting of maps and lists that a document may have.
+pub(crate) const MAX_DEPTH: usize = 127;
