@@ -1,0 +1,12 @@
+//! Plays the scenarios in `tests/scenarios` and compares the answers with those of a real API server.
+//! The README in that folder gives the format.
+
+mod compare;
+mod json;
+mod normalise;
+mod play;
+mod reference;
+mod selection;
+mod suite;
+mod transport;
+mod yaml;

@@ -1,0 +1,70 @@
+//! Plays the scenarios against a real API server, to check the recorded answers or to record them.
+
+use anyhow::{Context, Result};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use http::Request;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use super::compare::{assert_all_passed, check};
+use super::play::Play;
+use super::selection::{Case, selected_cases, selected_files};
+use super::suite::{Scenario, ScenarioFile, answer_lines};
+use super::transport::{Transport, read_whole};
+
+const CONCURRENT_PLAYS: usize = 16;
+const PLAYS_THAT_MUST_AGREE: usize = 3;
+
+#[tokio::test]
+#[ignore = "needs tools/reference-server"]
+async fn a_real_server_gives_the_recorded_answers() -> Result<()> {
+    let server = connect().await?;
+    let mut outcomes = Vec::new();
+    if std::env::var_os("RECORD_SCENARIOS").is_some() {
+        for (file, _) in selected_files()? {
+            outcomes.push((file.name.clone(), record(&server, &file).await));
+        }
+    } else {
+        let play = async |case: Case| (case.label, check(&server, &case.scenario, &case.answers, fresh_id()).await);
+        outcomes = stream::iter(selected_cases()?).map(play).buffered(CONCURRENT_PLAYS).collect().await;
+    }
+    assert_all_passed(outcomes);
+    Ok(())
+}
+
+/// Scenarios leave objects behind, so `KUBECONFIG`, which may name a cluster that matters, is never read.
+async fn connect() -> Result<impl Transport> {
+    let path = std::env::var_os("REFERENCE_KUBECONFIG").context("REFERENCE_KUBECONFIG is not set")?;
+    let kubeconfig = Kubeconfig::read_from(path)?;
+    let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+    config.proxy_url = None;
+    // A 429 or 504 is an answer like any other.
+    config.default_retry = false;
+    let client = kube::Client::try_from(config)?;
+    Ok(async move |request: Request<Bytes>| read_whole(client.send(request.map(Into::into))).await)
+}
+
+/// All plays share the server, so each needs a namespace that no other has used.
+fn fresh_id() -> u32 {
+    fastrand::u32(..)
+}
+
+/// Leaves the old answers in place unless every scenario of the file succeeds.
+async fn record(server: &impl Transport, file: &ScenarioFile) -> Result<()> {
+    let play = async |scenario: Scenario| stable_answer_lines(server, &scenario).await.context(scenario.name);
+    let lines: String =
+        stream::iter(file.scenarios()?).map(play).buffered(CONCURRENT_PLAYS).try_collect::<Vec<_>>().await?.concat();
+    Ok(std::fs::write(file.answers_path(), lines)?)
+}
+
+async fn stable_answer_lines(server: &impl Transport, scenario: &Scenario) -> Result<String> {
+    let mut play = Play::start(server, scenario, fresh_id()).await?;
+    let mut answers = Vec::new();
+    for (number, step) in (1..).zip(scenario.steps()) {
+        answers.push(play.step(step).await.with_context(|| format!("step {number}"))?);
+    }
+    for _ in 1..PLAYS_THAT_MUST_AGREE {
+        check(server, scenario, &answers, fresh_id()).await.context("answers differ from run to run")?;
+    }
+    Ok(answer_lines(scenario, &answers))
+}

@@ -1,0 +1,3 @@
+//! The one integration test binary: each further binary would link the whole crate again.
+
+mod conformance;
