@@ -186,7 +186,8 @@ fn is_unset(value: &Value, field: &Field) -> bool {
     match value {
         Value::Null => true,
         _ if field.schema.is_untyped() => false,
-        Value::List(items) => items.is_empty(),
+        // An empty list of entries asks for a reset, so the field manager must see it.
+        Value::List(items) => items.is_empty() && field.name != "managedFields",
         Value::Map(map) => {
             map.is_empty() && (omitted || field.schema.object.as_ref().is_some_and(|o| o.rest.is_some()))
         }

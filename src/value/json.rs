@@ -33,6 +33,9 @@ pub(crate) fn write(out: &mut Vec<u8>, value: &impl Serialize) {
 /// JSON as Go prints it inside messages and annotations, with HTML's special characters escaped.
 pub(crate) fn go_text(value: &impl Serialize) -> String {
     let text = serde_json::to_string(value).expect("our types have string keys");
+    if !text.contains(['<', '>', '&']) {
+        return text;
+    }
     text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
 }
 

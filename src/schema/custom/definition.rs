@@ -24,12 +24,18 @@ pub(crate) struct Custom {
     /// The CRD's revision. Objects written after it need no pruning or defaulting when they are read.
     pub revision: u64,
     pub storage_api_version: Str,
+    /// The schema of each of the CRD's versions, by `apiVersion`.
+    schemas: Arc<[(Str, SchemaRef)]>,
     validator: OnceLock<Validator>,
 }
 
 impl Custom {
     pub(crate) fn is_served(&self) -> bool {
         self.version["served"].is_true()
+    }
+
+    pub(crate) fn schema_of(&self, api_version: &str) -> Option<&SchemaRef> {
+        self.schemas.iter().find(|(have, _)| have == api_version).map(|(_, schema)| schema)
     }
 
     pub(crate) fn validator(&self) -> &Validator {
@@ -44,7 +50,13 @@ impl Definition {
             return Definition { versions: Vec::new() };
         }
         let listed = crd.at("spec.versions").items();
-        let mut versions: Vec<_> = listed.iter().map(|version| Arc::new(resource(crd, version, revision))).collect();
+        let compile = |version: &Value| {
+            let name = api_version(crd.at("spec.group").text(), version["name"].text());
+            (name, shape::compile(version.at("schema.openAPIV3Schema")))
+        };
+        let schemas = listed.iter().map(compile).collect();
+        let mut versions: Vec<_> =
+            (0..listed.len()).map(|at| Arc::new(resource(crd, &schemas, at, revision))).collect();
         versions.sort_by_key(|resource| version_priority(&resource.version));
         Definition { versions }
     }
@@ -61,10 +73,10 @@ pub(crate) fn version_priority(version: &str) -> impl Ord + use<> {
     (parts.is_none(), parts, Str::from(version))
 }
 
-fn resource(crd: &Value, version: &Value, revision: u64) -> Resource {
+fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revision: u64) -> Resource {
     let (group, names) = (crd.at("spec.group").text(), crd.at("status.acceptedNames"));
     let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
-    let schema = shape::compile(version.at("schema.openAPIV3Schema"));
+    let (version, schema) = (&crd.at("spec.versions")[place], schemas[place].1.clone());
     let subresource = |name: &str, group: &str, version: &str, kind: &str, schema: SchemaRef| Subresource {
         name: name.into(),
         group: group.into(),
@@ -103,6 +115,7 @@ fn resource(crd: &Value, version: &Value, revision: u64) -> Resource {
             version: version.clone(),
             revision,
             storage_api_version: api_version(group, storage.unwrap_or(version)["name"].text()),
+            schemas: schemas.clone(),
             validator: OnceLock::new(),
         }),
     }

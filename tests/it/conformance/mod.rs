@@ -2,6 +2,7 @@
 //! The README in that folder gives the format.
 
 mod compare;
+mod in_process;
 mod json;
 mod normalise;
 mod play;

@@ -1,0 +1,59 @@
+//! What a real server draws at random. Here it follows from the seed and the object, so that unrelated writes leave
+//! it alone.
+
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::Transaction;
+use crate::{
+    log::ObjectKey,
+    value::{Str, Value},
+};
+
+/// No vowels, so no words, and no look-alike digits.
+const NAME_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+const SUFFIX_LENGTH: usize = 5;
+const LONGEST_PREFIX: usize = 63 - SUFFIX_LENGTH;
+
+impl Transaction<'_> {
+    /// The `count`-th number drawn for `purpose` on behalf of the object under `key`.
+    pub(super) fn draw(&self, purpose: &str, key: &ObjectKey, count: u64) -> u128 {
+        let parts = [purpose, &key.collection.group, &key.collection.resource, &key.namespace, &key.name];
+        let mut input = parts.join("\0").into_bytes();
+        input.extend(count.to_le_bytes());
+        xxh3_128_with_seed(&input, self.settings.seed)
+    }
+
+    /// The uid of the request's object, of which there have been `earlier` incarnations.
+    pub(super) fn new_uid(&self, earlier: u32) -> Str {
+        let bytes = self.draw("uid", &self.subject.0, earlier.into()).to_be_bytes();
+        let uuid = uuid::Builder::from_random_bytes(bytes).into_uuid();
+        Str::new(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
+    }
+
+    /// A name with this metadata's `generateName` that no object has had yet.
+    pub(super) fn generate_name(&self, metadata: &Value) -> Str {
+        let prefix = metadata["generateName"].text();
+        let prefix = &prefix[..prefix.floor_char_boundary(LONGEST_PREFIX)];
+        let base = ObjectKey { name: prefix.into(), ..self.subject.0.clone() };
+        let candidate = |count| {
+            let mut number = self.draw(metadata["ownerReferences"][0]["uid"].text(), &base, count);
+            let suffix = std::iter::repeat_with(|| {
+                let letter = NAME_LETTERS[(number % NAME_LETTERS.len() as u128) as usize];
+                number /= NAME_LETTERS.len() as u128;
+                char::from(letter)
+            });
+            ObjectKey { name: prefix.chars().chain(suffix.take(SUFFIX_LENGTH)).collect(), ..base.clone() }
+        };
+        // Candidates are used up in order, so bisection finds the first free one.
+        let is_used = |count| self.view.last(&candidate(count)).is_some();
+        let (mut low, mut free) = (0, 0);
+        while is_used(free) {
+            (low, free) = (free + 1, free * 2 + 1);
+        }
+        while low < free {
+            let middle = low.midpoint(free);
+            if is_used(middle) { low = middle + 1 } else { free = middle }
+        }
+        candidate(free).name
+    }
+}

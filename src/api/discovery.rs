@@ -1,0 +1,105 @@
+//! The discovery documents under `/api` and `/apis`.
+
+use std::sync::Arc;
+
+use crate::{
+    projection::View,
+    schema::{Resource, Subresource, custom::version_priority},
+    value::{Str, Value, map},
+};
+
+/// One API group, with its versions in order of preference and each version's resources.
+pub(crate) struct Group {
+    pub name: Str,
+    pub versions: Vec<(Str, Vec<Arc<Resource>>)>,
+}
+
+/// Every group: the core one, the other built-in ones in the server's order, then those of CRDs by name.
+pub(crate) fn groups(view: &View) -> Vec<Group> {
+    let mut resources = view.resources();
+    resources.sort_by_key(|resource| {
+        resource.custom.as_ref().map(|_| (resource.group.clone(), version_priority(&resource.version)))
+    });
+    let mut groups: Vec<Group> = Vec::new();
+    for same in resources.chunk_by(|a, b| a.api_version == b.api_version) {
+        let version = (same[0].version.clone(), same.to_vec());
+        match groups.iter_mut().find(|group| group.name == same[0].group) {
+            Some(group) => group.versions.push(version),
+            None => groups.push(Group { name: same[0].group.clone(), versions: vec![version] }),
+        }
+    }
+    groups
+}
+
+/// `/api`
+pub(crate) fn core_versions(address: &str) -> Value {
+    let addresses = [map! {"clientCIDR" => "0.0.0.0/0", "serverAddress" => address}];
+    map! {"kind" => "APIVersions", "versions" => ["v1"], "serverAddressByClientCIDRs" => addresses}
+}
+
+/// `/apis`
+pub(crate) fn group_list(view: &View) -> Value {
+    let groups: Value = groups(view).iter().filter(|group| !group.name.is_empty()).map(Group::summary).collect();
+    map! {"apiVersion" => "v1", "kind" => "APIGroupList", "groups" => groups}
+}
+
+/// `/apis/GROUP`
+pub(crate) fn group(view: &View, name: &str) -> Option<Value> {
+    let mut group = groups(view).iter().find(|group| group.name == name)?.summary();
+    group.set("apiVersion", "v1");
+    group.set("kind", "APIGroup");
+    Some(group)
+}
+
+/// `/api/VERSION` or `/apis/GROUP/VERSION`
+pub(crate) fn resource_list(view: &View, group: &str, version: &str) -> Option<Value> {
+    let group = groups(view).into_iter().find(|have| have.name == group)?;
+    let (_, resources) = group.versions.iter().find(|(have, _)| have == version)?;
+    let entries = resources.iter().flat_map(|resource| {
+        std::iter::once(entry(resource))
+            .chain(resource.subresources.iter().map(|part| subresource_entry(resource, part)))
+    });
+    let mut list = map! {"kind" => "APIResourceList", "groupVersion" => &resources[0].api_version, "resources" => entries.collect::<Value>()};
+    if !group.name.is_empty() {
+        list.set("apiVersion", "v1");
+    }
+    Some(list)
+}
+
+impl Group {
+    fn summary(&self) -> Value {
+        let version = |(version, resources): &(Str, Vec<Arc<Resource>>)| map! {"groupVersion" => &resources[0].api_version, "version" => version};
+        let versions: Value = self.versions.iter().map(version).collect();
+        map! {"name" => &self.name, "preferredVersion" => &versions[0], "versions" => versions.clone()}
+    }
+}
+
+fn without_empty(mut entry: Value) -> Value {
+    entry.map_mut().retain(|key, value| key == "singularName" || !value.is_empty());
+    entry
+}
+
+fn entry(resource: &Resource) -> Value {
+    without_empty(map! {
+        "name" => &resource.plural,
+        "singularName" => &resource.singular,
+        "namespaced" => resource.namespaced,
+        "kind" => &resource.kind,
+        "verbs" => Value::from_iter(&resource.verbs),
+        "shortNames" => Value::from_iter(&resource.short_names),
+        "categories" => Value::from_iter(&resource.categories),
+        "storageVersionHash" => &resource.storage_version_hash,
+    })
+}
+
+fn subresource_entry(resource: &Resource, subresource: &Subresource) -> Value {
+    without_empty(map! {
+        "name" => format!("{}/{}", resource.plural, subresource.name),
+        "singularName" => "",
+        "namespaced" => resource.namespaced,
+        "group" => &subresource.group,
+        "version" => &subresource.version,
+        "kind" => &subresource.kind,
+        "verbs" => Value::from_iter(&subresource.verbs),
+    })
+}

@@ -1,0 +1,154 @@
+//! What sets one kind's behaviour apart. Each kind states where it differs from [`Kind::PLAIN`].
+
+use super::{Reply, Status, Transaction};
+use crate::{
+    schema::check::{
+        Check,
+        names::{self, TextRule},
+    },
+    value::Value,
+};
+
+/// A stage that may change or refuse the new object. It gets the stored one too, if this is an update.
+pub(super) type Stage = fn(&mut Transaction, &mut Value, Option<&Value>) -> Result<(), Status>;
+
+/// Fills in one Go type's defaults, wherever that type stands. What it adds must be as decoding would leave it.
+pub(super) type Defaults = (&'static str, fn(&mut Value));
+
+/// A `POST` that does something other than store its body, which it gets decoded and defaulted.
+pub(super) type Action = fn(&mut Transaction, Value) -> Result<Reply, Status>;
+
+/// The stages of a write run in the order in which they stand here.
+pub(super) struct Kind {
+    /// For types such as `core.v1.Container`, in whichever kind they appear. A parent's run before its children's.
+    pub defaults: &'static [Defaults],
+    /// The mutating admission plugins that are on by default. They run for subresources too.
+    pub admit: Stage,
+    /// Sets and resets what is the server's to decide, such as a first status or an allocated address.
+    pub prepare: Stage,
+    /// The fields that move `metadata.generation`. A kind with none has no generation.
+    pub generation: Generation,
+    pub name: TextRule,
+    /// The kind's own rules, which a relaxed cluster skips, and its warnings.
+    pub validate: fn(Check),
+    /// How often an update runs the rules for any metadata, and those for changed metadata, beyond the run that
+    /// every kind gets. Each run repeats their causes.
+    pub metadata_reruns: (u8, u8),
+    /// Runs on a valid object, to refuse it, warn about it, or write other objects along with it.
+    pub accept: Stage,
+
+    /// Subresources that update part of the object. One named `status` replaces [`Part::STATUS`].
+    pub parts: &'static [Part],
+    /// By subresource, or by `""` for a resource that stores nothing.
+    pub actions: &'static [(&'static str, Action)],
+    pub keeps_status_on_create: bool,
+    pub creates_on_update: bool,
+    pub updates_without_version: bool,
+    pub deletion: Deletion,
+    /// Field selectors beyond name and namespace: the label, the stored field, and its text when missing.
+    pub selectable: &'static [(&'static str, &'static str, &'static str)],
+    /// For a version that is stored as another.
+    pub conversion: Option<Conversion>,
+    /// The warning on every request.
+    pub deprecation: Option<&'static str>,
+}
+
+pub(super) enum Generation {
+    None,
+    Follows(&'static [&'static str]),
+    /// Everything but metadata.
+    FollowsContent,
+}
+
+/// A subresource such as `status`, whose body is the whole object.
+pub(super) struct Part {
+    pub name: &'static str,
+    /// Fields that keep their stored value whatever the body says.
+    pub restores: &'static [&'static str],
+    /// Fields that a write here never comes to own.
+    pub unowned: &'static [&'static str],
+    pub prepare: Stage,
+    pub validate: fn(Check),
+    pub metadata_reruns: (u8, u8),
+}
+
+pub(super) struct Deletion {
+    /// Whether the answer is the object in place of a `Status`.
+    pub returns_object: bool,
+    pub propagation: Propagation,
+    /// The grace period in seconds, from the object and the one asked for.
+    pub grace: Option<fn(&Value, Option<i64>) -> i64>,
+    /// For kinds that the first delete only marks as terminating.
+    pub terminate: Option<Stage>,
+    /// Whether something besides `metadata.finalizers` keeps a terminating object.
+    pub is_held: fn(&Value) -> bool,
+    /// Releases what the object had allocated.
+    pub release: fn(&mut Transaction, &Value) -> Result<(), Status>,
+}
+
+/// What a delete does about dependents when it does not say.
+#[derive(PartialEq)]
+pub(super) enum Propagation {
+    Background,
+    Orphan,
+    /// Nothing, even if it does say.
+    Unsupported,
+}
+
+pub(super) struct Conversion {
+    /// The group and `apiVersion` that it is stored as.
+    pub stored_as: (&'static str, &'static str),
+    /// Neither need set `apiVersion`.
+    pub to_stored: fn(Value) -> Value,
+    pub from_stored: fn(Value) -> Value,
+}
+
+const NOTHING: Stage = |_, _, _| Ok(());
+
+impl Kind {
+    pub(super) const PLAIN: Kind = Kind {
+        defaults: &[],
+        admit: NOTHING,
+        prepare: NOTHING,
+        generation: Generation::None,
+        name: names::dns_subdomain,
+        validate: |_| {},
+        metadata_reruns: (1, 1),
+        accept: NOTHING,
+        parts: &[],
+        actions: &[],
+        keeps_status_on_create: false,
+        creates_on_update: false,
+        updates_without_version: true,
+        deletion: Deletion::PLAIN,
+        selectable: &[],
+        conversion: None,
+        deprecation: None,
+    };
+
+    pub(super) fn part(&self, subresource: &str) -> Option<&Part> {
+        self.parts.iter().chain([&Part::STATUS]).find(|part| part.name == subresource)
+    }
+}
+
+impl Part {
+    pub(super) const STATUS: Part = Part {
+        name: "status",
+        restores: &["spec"],
+        unowned: &["spec"],
+        prepare: NOTHING,
+        validate: |_| {},
+        metadata_reruns: (0, 1),
+    };
+}
+
+impl Deletion {
+    pub(super) const PLAIN: Deletion = Deletion {
+        returns_object: false,
+        propagation: Propagation::Background,
+        grace: None,
+        terminate: None,
+        is_held: |_| false,
+        release: |_, _| Ok(()),
+    };
+}

@@ -1,0 +1,74 @@
+//! Any custom resource.
+
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    schema::{
+        Resource,
+        check::Check,
+        custom::{Custom, version_priority},
+    },
+    value::{Value, go_quote},
+};
+
+pub(super) static KIND: Kind = Kind {
+    admit: |tx, _, old| {
+        let resource = &tx.write.target.resource;
+        let is_terminating =
+            resource.custom.as_ref().is_some_and(|custom| !custom.crd.at("metadata.deletionTimestamp").is_null());
+        if old.is_none() && is_terminating {
+            let why = "create not allowed while custom resource definition is terminating";
+            return Err(crate::api::Status::forbidden(resource.named(&tx.write.target.name), why));
+        }
+        Ok(())
+    },
+    generation: Generation::FollowsContent,
+    metadata_reruns: (0, 1),
+    parts: &[Part {
+        restores: &[],
+        prepare: |_, object, old| {
+            let sent = std::mem::replace(object, old.cloned().unwrap_or_default());
+            object.copy_from(&sent, "status");
+            Ok(())
+        },
+        ..Part::STATUS
+    }],
+    updates_without_version: false,
+    ..Kind::PLAIN
+};
+
+pub(in crate::api) fn validate(object: Check, resource: &Resource, custom: &Custom, subresource: &str) {
+    if !object.at("kind").must(object.value["kind"] == *resource.kind, format_args!("must be {}", resource.kind)) {
+        return;
+    }
+    custom.validator().validate(object, subresource == "status");
+    let finalizers = object.at("metadata.finalizers");
+    let is_new = |name: &&Value| !finalizers.old().unwrap_or_default().items().contains(name);
+    for name in finalizers.value.items().iter().filter(is_new).map(Value::text) {
+        if !name.contains('/') && !["kubernetes", "orphan", "foregroundDeletion"].contains(&name) {
+            let path = if name.contains('.') { " including a path (/)" } else { "" };
+            finalizers.warn_here(format_args!(
+                "{}: prefer a domain-qualified finalizer name{path} to avoid accidental conflicts with other finalizer writers",
+                go_quote(name)
+            ));
+        }
+    }
+}
+
+pub(super) fn deprecation(resource: &Resource, custom: &Custom) -> Option<String> {
+    if !custom.version["deprecated"].is_true() {
+        return None;
+    }
+    if let Some(text) = custom.version["deprecationWarning"].as_str() {
+        return Some(text.into());
+    }
+    let current = custom
+        .crd
+        .at("spec.versions")
+        .items()
+        .iter()
+        .filter(|version| version["served"].is_true() && !version["deprecated"].is_true());
+    let best = current.map(|version| version["name"].text()).min_by_key(|name| version_priority(name));
+    let newer = best.filter(|name| version_priority(name) < version_priority(&resource.version));
+    let advice = newer.map_or(String::new(), |name| format!("; use {}/{name} {}", resource.group, resource.kind));
+    Some(format!("{} {} is deprecated{advice}", resource.api_version, resource.kind))
+}

@@ -1,0 +1,79 @@
+//! CustomResourceDefinition.
+
+use crate::{
+    api::kind::{Deletion, Generation, Kind, Part},
+    value::{Value, map},
+};
+
+/// Keeps a deleted CRD until its objects are gone.
+pub(in crate::api) const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("apiextensions.v1.CustomResourceDefinition", defaults)],
+    prepare: |_, crd, _| {
+        let stored = storage_version(crd).filter(|name| !crd.at("status.storedVersions").items().contains(name));
+        stored.into_iter().for_each(|name| crd.push("status.storedVersions", name));
+        Ok(())
+    },
+    generation: Generation::Follows(&["spec"]),
+    parts: &[Part {
+        restores: &[
+            "spec",
+            "metadata.labels",
+            "metadata.annotations",
+            "metadata.finalizers",
+            "metadata.ownerReferences",
+        ],
+        unowned: &["spec", "metadata"],
+        ..Part::STATUS
+    }],
+    updates_without_version: false,
+    deletion: Deletion {
+        terminate: Some(|tx, crd, _| {
+            crd.push("metadata.finalizers", CLEANUP);
+            let message = "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon";
+            set_condition(crd, &tx.timestamp, ["Terminating", "True", "InstanceDeletionPending", message]);
+            Ok(())
+        }),
+        ..Deletion::PLAIN
+    },
+    ..Kind::PLAIN
+};
+
+fn storage_version(crd: &Value) -> Option<Value> {
+    crd.at("spec.versions")
+        .items()
+        .iter()
+        .find(|version| version["storage"].is_true())
+        .map(|version| version["name"].clone())
+}
+
+fn defaults(crd: &mut Value) {
+    let kind = crd.at("spec.names.kind").to_str();
+    if !kind.is_empty() {
+        crd.fill("spec.names.singular", kind.to_lowercase());
+        crd.fill("spec.names.listKind", format!("{kind}List"));
+    }
+    crd.fill("spec.conversion", map! {"strategy" => "None"});
+    if let Some(service) = crd.at_mut("spec.conversion.webhook.clientConfig.service") {
+        service.fill("port", 443);
+    }
+    if let Some(version) = storage_version(crd) {
+        crd.fill("status.storedVersions", [version]);
+    }
+}
+
+/// Sets a condition from its type, status, reason and message. Its time moves only with its status.
+pub(in crate::api) fn set_condition(crd: &mut Value, now: &str, [kind, status, reason, message]: [&str; 4]) {
+    let mut condition = map! {"type" => kind, "status" => status, "reason" => reason, "message" => message, "lastTransitionTime" => now};
+    let conditions = crd.slot("status.conditions").list_mut();
+    match conditions.make_mut().iter_mut().find(|have| have["type"] == kind) {
+        Some(have) => {
+            if have["status"] == status {
+                condition.copy_from(have, "lastTransitionTime");
+            }
+            *have = condition;
+        }
+        None => conditions.push(condition),
+    }
+}

@@ -1,0 +1,25 @@
+//! From a request to events, and from stored objects to answers. Nothing here changes state or holds a lock.
+
+mod defaults;
+mod derive;
+pub(crate) mod discovery;
+mod kind;
+mod kinds;
+mod lifecycle;
+mod patch;
+pub(crate) mod present;
+mod query;
+pub(crate) mod read;
+mod request;
+mod scale;
+pub(crate) mod selector;
+mod status;
+mod transaction;
+mod write;
+
+pub(crate) use kinds::collection_of;
+pub(crate) use lifecycle::follow_ups;
+pub(crate) use query::Query;
+pub(crate) use request::{Target, Write};
+pub(crate) use status::Status;
+pub(crate) use transaction::{Decision, Reply, Transaction};

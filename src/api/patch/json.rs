@@ -1,0 +1,111 @@
+//! JSON patch (RFC 6902), as lenient as the server's: indexes may be negative, `replace` may create a member, and a
+//! missing member tests equal to null.
+
+use crate::{
+    api::Status,
+    value::{MAX_DEPTH, Value},
+};
+
+const MOST_OPERATIONS: usize = 10_000;
+const MOST_COPIED_BYTES: usize = 3 << 20;
+
+pub(in crate::api) fn json_patch(target: &mut Value, patch: &Value) -> Result<(), Status> {
+    let operations = patch.items();
+    if operations.len() > MOST_OPERATIONS {
+        let limit = format_args!(
+            "The allowed maximum operations in a JSON patch is {MOST_OPERATIONS}, got {}",
+            operations.len()
+        );
+        return Err(Status::too_large(limit));
+    }
+    let mut copied = 0;
+    operations.iter().try_for_each(|operation| apply(target, operation, &mut copied)).ok_or_else(Status::unprocessable)
+}
+
+fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()> {
+    let path = pointer(&operation["path"])?;
+    let value = match operation["op"].text() {
+        "remove" => return remove(target, &path).map(drop),
+        "test" => {
+            let found = match path.split_last() {
+                Some((last, parents)) => find(target, parents).map(|parent| child(parent, last).unwrap_or_default())?,
+                None => target,
+            };
+            return (*found == operation["value"]).then_some(());
+        }
+        "add" => operation["value"].clone(),
+        "replace" => {
+            let is_item = path
+                .split_last()
+                .and_then(|(_, parents)| find(target, parents))
+                .is_some_and(|parent| parent.as_map().is_none());
+            if is_item {
+                remove(target, &path)?;
+            }
+            operation["value"].clone()
+        }
+        "move" => remove(target, &pointer(&operation["from"])?)?,
+        "copy" => {
+            let value = find(target, &pointer(&operation["from"])?)?;
+            *copied += value.to_string().len();
+            (*copied <= MOST_COPIED_BYTES).then(|| value.clone())?
+        }
+        _ => return None,
+    };
+    if value.is_deeper_than(MAX_DEPTH.checked_sub(path.len())?) {
+        return None;
+    }
+    add(target, &path, value)
+}
+
+fn pointer(text: &Value) -> Option<Vec<String>> {
+    Some(text.as_str()?.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect())
+}
+
+/// The place that `token` names among `places`, counting from the end if it is negative.
+fn index(token: &str, places: usize) -> Option<usize> {
+    let index: isize = token.parse().ok()?;
+    usize::try_from(index).ok().or_else(|| places.checked_add_signed(index)).filter(|index| *index < places)
+}
+
+fn child<'a>(parent: &'a Value, token: &str) -> Option<&'a Value> {
+    match parent {
+        Value::List(items) => Some(&items[index(token, items.len())?]),
+        _ => parent.get(token),
+    }
+}
+
+fn find<'a>(root: &'a Value, path: &[String]) -> Option<&'a Value> {
+    path.iter().try_fold(root, |parent, token| child(parent, token))
+}
+
+fn find_mut<'a>(root: &'a mut Value, path: &[String]) -> Option<&'a mut Value> {
+    path.iter().try_fold(root, |parent, token| match parent {
+        Value::List(items) => index(token, items.len()).map(|index| &mut items.make_mut()[index]),
+        Value::Map(map) => map.get_mut(token),
+        _ => None,
+    })
+}
+
+fn add(root: &mut Value, path: &[String], value: Value) -> Option<()> {
+    let Some((last, parents)) = path.split_last() else {
+        *root = value;
+        return Some(());
+    };
+    match find_mut(root, parents)? {
+        Value::Map(map) => map.insert(last.as_str(), value),
+        Value::List(items) if last == "-" => items.push(value),
+        Value::List(items) => items.insert(index(last, items.len() + 1)?, value),
+        _ => return None,
+    }
+    Some(())
+}
+
+fn remove(root: &mut Value, path: &[String]) -> Option<Value> {
+    let (last, parents) = path.split_last()?;
+    match find_mut(root, parents)? {
+        Value::Map(map) => map.remove(last),
+        Value::List(items) => index(last, items.len()).map(|index| items.remove(index)),
+        _ => None,
+    }
+}

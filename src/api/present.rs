@@ -1,0 +1,121 @@
+//! Between the form in which objects are stored and the version in which they are asked for.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Serialize, Serializer};
+
+use super::{Status, Target, kinds, scale};
+use crate::{
+    fields::OtherVersion,
+    projection::{Version, View},
+    schema::{Resource, builtin, decode},
+    value::{Value, json},
+};
+
+/// The object as `resource` serves it.
+pub(crate) fn whole(resource: &Resource, version: &Version) -> Value {
+    let mut object = bare(resource, version);
+    version.parts.ownership.attach(&mut object);
+    object
+}
+
+/// The object as `resource` serves it, without `managedFields`.
+pub(crate) fn bare(resource: &Resource, version: &Version) -> Value {
+    let predates_schema = resource.custom.as_ref().is_some_and(|custom| version.revision.0 < custom.revision);
+    from_stored(resource, version.bare(), predates_schema)
+}
+
+/// What a get of `target` answers, which for `/scale` is not the object itself.
+pub(crate) fn at_target(target: &Target, version: &Version) -> Result<Value, Status> {
+    match target.subresource.as_str() {
+        "scale" => scale::read(&target.resource, &bare(&target.resource, version)),
+        _ => Ok(whole(&target.resource, version)),
+    }
+}
+
+pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schema: bool) -> Value {
+    if let Some(custom) = &resource.custom {
+        if predates_schema {
+            let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
+            conform(&mut object, schema);
+        }
+        if object["apiVersion"] != *resource.api_version {
+            object.set("apiVersion", &resource.api_version);
+            conform(&mut object, &resource.schema);
+        }
+    } else if let Some(conversion) = &kinds::of(resource).conversion {
+        object = (conversion.from_stored)(object);
+        object.set("apiVersion", &resource.api_version);
+    }
+    object
+}
+
+/// `stored` is the object's earlier stored form, or null.
+pub(super) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) -> Value {
+    if let Some(custom) = &resource.custom {
+        let is_converted = custom.storage_api_version != resource.api_version;
+        object.set("apiVersion", &custom.storage_api_version);
+        let schema = custom.schema_of(&custom.storage_api_version).unwrap_or(&resource.schema);
+        let _ = decode(&mut object, schema, if is_converted { &Value::Null } else { stored });
+    } else if let Some(conversion) = &kinds::of(resource).conversion {
+        object = (conversion.to_stored)(object);
+        object.set("apiVersion", conversion.stored_as.1);
+    }
+    object
+}
+
+/// Prunes and defaults a custom resource. Only metadata can fail to decode, and stored metadata has been decoded.
+fn conform(object: &mut Value, schema: &crate::schema::Schema) {
+    let _ = decode(object, schema, &Value::Null);
+}
+
+/// How the version that a field manager once wrote in relates to `resource`.
+pub(super) fn other_version<'a>(view: &View, resource: &'a Resource, api_version: &str) -> OtherVersion<'a> {
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let sibling = builtin::resource(group, version, &resource.plural);
+    if let Some(other) = sibling.filter(|other| kinds::collection_of(other) == kinds::collection_of(resource)) {
+        let convert = |from: &Resource, to: &Resource, object: &Value| {
+            from_stored(to, to_stored(from, object.clone(), &Value::Null), false)
+        };
+        return OtherVersion::Converted {
+            schema: other.schema.clone(),
+            to: Box::new(move |object| convert(resource, other, object)),
+            from: Box::new(move |object| convert(other, resource, object)),
+        };
+    }
+    let is_known = match resource.custom {
+        Some(_) => view.resource_versions(group, &resource.plural).iter().any(|other| other.version == version),
+        // The server still understands the pre-release versions that it no longer serves.
+        None => version.contains("beta") || version.contains("alpha"),
+    };
+    if is_known && group == resource.group { OtherVersion::Alike } else { OtherVersion::Gone }
+}
+
+/// The object's JSON. It starts with `kind` and `apiVersion`, which [`write_item`] relies on.
+pub(crate) fn encoded(resource: &Arc<Resource>, version: &Version) -> Bytes {
+    version.encoded(resource, || {
+        let mut out = Vec::with_capacity(4096);
+        json::write(&mut out, &TypeFirst(resource, &whole(resource, version)));
+        out.into_boxed_slice().into()
+    })
+}
+
+/// Appends the object's JSON as an item of a list, where a built-in kind leaves out its type.
+pub(crate) fn write_item(out: &mut Vec<u8>, resource: &Arc<Resource>, version: &Version) {
+    let json = encoded(resource, version);
+    let type_length = r#""kind":"","apiVersion":"","#.len() + resource.kind.len() + resource.api_version.len();
+    out.push(b'{');
+    out.extend_from_slice(&json[1 + if resource.custom.is_some() { 0 } else { type_length }..]);
+}
+
+struct TypeFirst<'a>(&'a Resource, &'a Value);
+
+impl Serialize for TypeFirst<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (kind, api_version) = (Value::from(&self.0.kind), Value::from(&self.0.api_version));
+        let rest = self.1.entries().iter().map(|(key, value)| (key.as_str(), value));
+        let rest = rest.filter(|(key, _)| !matches!(*key, "kind" | "apiVersion"));
+        out.collect_map([("kind", &kind), ("apiVersion", &api_version)].into_iter().chain(rest))
+    }
+}

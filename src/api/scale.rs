@@ -1,0 +1,50 @@
+//! The `/scale` of an object: a small view of its replica count.
+
+use super::{Status, selector::LabelSelector};
+use crate::{
+    schema::Resource,
+    value::{Value, map},
+};
+
+/// The dotted path of the replica count.
+pub(super) fn replicas_path(resource: &Resource) -> &str {
+    custom_path(resource, "specReplicasPath").unwrap_or("spec.replicas")
+}
+
+fn custom_path<'a>(resource: &'a Resource, name: &str) -> Option<&'a str> {
+    Some(resource.custom.as_ref()?.version.at("subresources.scale")[name].text().trim_start_matches('.'))
+}
+
+/// The Scale of an object, with no `spec.replicas` if it has none or zero.
+pub(super) fn view(resource: &Resource, object: &Value) -> Value {
+    let current = object.at(custom_path(resource, "statusReplicasPath").unwrap_or("status.replicas")).as_int();
+    let mut scale = map! {
+        "apiVersion" => "autoscaling/v1",
+        "kind" => "Scale",
+        "spec" => map! {},
+        "status" => map! {"replicas" => current.unwrap_or(0)},
+    };
+    for field in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
+        scale.slot("metadata").copy_from(&object["metadata"], field);
+    }
+    if let Some(wanted) = object.at(replicas_path(resource)).as_int().filter(|wanted| *wanted != 0) {
+        scale.set("spec.replicas", wanted);
+    }
+    let selector = match custom_path(resource, "labelSelectorPath") {
+        Some(path) => object.at(path).text().to_owned(),
+        None if resource.group.is_empty() => LabelSelector::from_labels(object.at("spec.selector")).to_string(),
+        None => LabelSelector::from_object(object.at("spec.selector")).to_string(),
+    };
+    if !selector.is_empty() {
+        scale.set("status.selector", selector);
+    }
+    scale
+}
+
+pub(super) fn read(resource: &Resource, object: &Value) -> Result<Value, Status> {
+    let path = replicas_path(resource);
+    if resource.custom.is_some() && object.at(path).is_null() {
+        return Err(Status::internal(format_args!("the spec replicas field \".{path}\" does not exist")));
+    }
+    Ok(view(resource, object))
+}

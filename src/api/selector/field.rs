@@ -1,0 +1,96 @@
+//! Field selectors such as `spec.nodeName=east,status.phase!=Running`.
+
+use crate::{
+    api::kinds,
+    projection::Version,
+    schema::Resource,
+    value::{Str, Value},
+};
+
+/// Terms that must all hold. The default matches everything.
+#[derive(Clone, Default)]
+pub(crate) struct FieldSelector(Vec<Term>);
+
+#[derive(Clone)]
+struct Term {
+    /// The dotted path in the stored object, and the text that stands for a missing value.
+    field: (Str, &'static str),
+    text: String,
+    is_equal: bool,
+}
+
+impl FieldSelector {
+    pub(crate) fn parse(selector: &str, resource: &Resource) -> Result<FieldSelector, String> {
+        let mut is_escaped = false;
+        let terms = selector.split(|letter| {
+            let ends_term = letter == ',' && !is_escaped;
+            is_escaped = letter == '\\' && !is_escaped;
+            ends_term
+        });
+        let term = |term: &str| {
+            let split = (0..term.len()).find_map(|at| {
+                let operator = ["!=", "==", "="]
+                    .into_iter()
+                    .find(|operator| term.get(at..).is_some_and(|rest| rest.starts_with(operator)))?;
+                Some((&term[..at], operator, &term[at + operator.len()..]))
+            });
+            let (label, operator, text) =
+                split.ok_or_else(|| format!("invalid selector: '{selector}'; can't understand '{term}'"))?;
+            Ok(Term { text: unescape(text)?, field: selectable(resource, label)?, is_equal: operator != "!=" })
+        };
+        terms.filter(|term| !term.is_empty()).map(term).collect::<Result<_, _>>().map(FieldSelector)
+    }
+
+    pub(crate) fn only_name(mut self, name: &str) -> FieldSelector {
+        self.0.push(Term { field: ("metadata.name".into(), ""), text: name.into(), is_equal: true });
+        self
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn matches(&self, version: &Version) -> bool {
+        self.0.iter().all(|Term { field: (path, missing), text, is_equal }| {
+            *is_equal
+                == match version.at(path) {
+                    Value::Null => text == missing,
+                    Value::Str(value) => text == value,
+                    other => *text == other.to_string(),
+                }
+        })
+    }
+}
+
+fn unescape(text: &str) -> Result<String, String> {
+    let (mut plain, mut letters) = (String::new(), text.chars());
+    while let Some(letter) = letters.next() {
+        plain.push(match (letter, (letter == '\\').then(|| letters.next()).flatten()) {
+            ('\\', Some(escaped @ ('\\' | ',' | '='))) => escaped,
+            ('\\', other) => {
+                return Err(format!("invalid field selector: invalid escape sequence: \\{}", String::from_iter(other)));
+            }
+            ('=', _) => return Err("invalid field selector: unescaped character in value: 61".into()),
+            _ => letter,
+        });
+    }
+    Ok(plain)
+}
+
+fn selectable(resource: &Resource, label: &str) -> Result<(Str, &'static str), String> {
+    let of_kind = kinds::of(resource).selectable;
+    let declared = resource.custom.iter().flat_map(|custom| custom.version["selectableFields"].items());
+    if label == "metadata.name"
+        || (label == "metadata.namespace" && (resource.namespaced || (of_kind.is_empty() && resource.custom.is_none())))
+        || declared.map(|field| field["jsonPath"].text()).any(|path| path.strip_prefix('.') == Some(label))
+    {
+        return Ok((label.into(), ""));
+    }
+    match of_kind.iter().find(|(have, ..)| *have == label) {
+        Some((_, path, missing)) => Ok(((*path).into(), missing)),
+        None if of_kind.is_empty() && resource.custom.is_none() => {
+            Err(format!(r#"{label:?} is not a known field selector: only "metadata.name", "metadata.namespace""#))
+        }
+        None => Err(format!("field label not supported: {label}")),
+    }
+}

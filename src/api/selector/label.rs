@@ -1,0 +1,172 @@
+//! Label selectors, from a query such as `tier in (web, db), !legacy` or from a selector in an object.
+
+use std::{fmt, iter::Peekable};
+
+use crate::{
+    schema::check::names,
+    value::{Str, Value, go_quote},
+};
+
+const SYMBOLS: [&str; 9] = ["==", "!=", "=", "!", "(", ")", ",", "<", ">"];
+
+/// Requirements that must all hold, in key order. The default matches everything.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LabelSelector(Vec<(Str, Test)>);
+
+#[derive(Clone, Debug)]
+enum Test {
+    Equals(Str),
+    In(Vec<Str>),
+    NotIn(Vec<Str>),
+    Exists,
+    Absent,
+    Above(i64),
+    Below(i64),
+}
+
+impl LabelSelector {
+    pub(crate) fn parse(text: &str) -> Result<LabelSelector, String> {
+        let (mut tokens, mut requirements) = (tokens(text).peekable(), Vec::new());
+        while tokens.peek().is_some() || !requirements.is_empty() {
+            match tokens.peek() {
+                None => return Err("found '', expected: identifier after ','".into()),
+                Some(token) if is_symbol(token) && *token != "!" => {
+                    return Err(format!("found '{token}', expected: !, identifier, or 'end of string'"));
+                }
+                Some(_) => requirements
+                    .push(requirement(&mut tokens).map_err(|why| format!("unable to parse requirement: {why}"))?),
+            }
+            match tokens.next() {
+                None => break,
+                Some(",") => {}
+                Some(token) => return Err(format!("found '{token}', expected: ',' or 'end of string'")),
+            }
+        }
+        Ok(LabelSelector::sorted(requirements))
+    }
+
+    /// From a map of labels that must all be equal.
+    pub(crate) fn from_labels(labels: &Value) -> LabelSelector {
+        LabelSelector(labels.entries().iter().map(|(key, value)| (key.clone(), Test::Equals(value.to_str()))).collect())
+    }
+
+    /// From `matchLabels` and `matchExpressions`. An unknown operator matches nothing.
+    pub(crate) fn from_object(selector: &Value) -> LabelSelector {
+        let mut requirements = LabelSelector::from_labels(&selector["matchLabels"]).0;
+        for expression in selector["matchExpressions"].items() {
+            let mut values: Vec<_> = expression["values"].items().iter().map(Value::to_str).collect();
+            values.sort();
+            let test = match expression["operator"].text() {
+                "In" => Test::In(values),
+                "NotIn" => Test::NotIn(values),
+                "Exists" => Test::Exists,
+                "DoesNotExist" => Test::Absent,
+                _ => Test::In(Vec::new()),
+            };
+            requirements.push((expression["key"].to_str(), test));
+        }
+        LabelSelector::sorted(requirements)
+    }
+
+    fn sorted(mut requirements: Vec<(Str, Test)>) -> LabelSelector {
+        requirements.sort_by(|a, b| a.0.cmp(&b.0));
+        LabelSelector(requirements)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn matches(&self, labels: &Value) -> bool {
+        self.0.iter().all(|(key, test)| {
+            let label = labels[key.as_str()].as_str();
+            let is_among = |values: &[Str]| label.is_some_and(|label| values.iter().any(|value| value == label));
+            let number = || label?.parse::<i64>().ok();
+            match test {
+                Test::Equals(value) => label == Some(value),
+                Test::In(values) => is_among(values),
+                Test::NotIn(values) => !is_among(values),
+                Test::Exists => label.is_some(),
+                Test::Absent => label.is_none(),
+                Test::Above(bound) => number().is_some_and(|number| number > *bound),
+                Test::Below(bound) => number().is_some_and(|number| number < *bound),
+            }
+        })
+    }
+}
+
+fn is_symbol(token: &str) -> bool {
+    SYMBOLS.contains(&token)
+}
+
+fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = text.trim_start();
+        let word = text.find(|letter: char| letter.is_whitespace() || "=!(),<>".contains(letter)).unwrap_or(text.len());
+        let length = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)).map_or(word, |symbol| symbol.len());
+        let token;
+        (token, text) = text.split_at(length);
+        (!token.is_empty()).then_some(token)
+    })
+}
+
+fn requirement<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Result<(Str, Test), String> {
+    let expected = |found: Option<&str>, wanted: &str| format!("found '{}', expected: {wanted}", found.unwrap_or(""));
+    let is_negated = tokens.next_if_eq(&"!").is_some();
+    let key = tokens.next_if(|token| !is_symbol(token)).ok_or_else(|| expected(tokens.next(), "identifier"))?;
+    follows("<nil>", key, names::qualified_name)?;
+    let value = |tokens: &mut Peekable<_>| {
+        let value: &str = tokens.next_if(|token: &&str| !is_symbol(token)).unwrap_or("");
+        follows(&format!("values[0][{key}]"), value, names::label_value).map(|()| Str::from(value))
+    };
+    let test = match tokens.next_if(|token| !is_negated && *token != ",") {
+        None if is_negated => Test::Absent,
+        None => Test::Exists,
+        Some("=" | "==") => Test::Equals(value(tokens)?),
+        Some("!=") => Test::NotIn(vec![value(tokens)?]),
+        Some(operator @ ("<" | ">")) => {
+            let bound = value(tokens)?;
+            let why = |_| {
+                format!("values[0]: Invalid value: {bound:?}: for 'Gt', 'Lt' operators, the value must be an integer")
+            };
+            (if operator == "<" { Test::Below } else { Test::Above })(bound.parse().map_err(why)?)
+        }
+        Some(operator @ ("in" | "notin")) => {
+            tokens
+                .next_if_eq(&"(")
+                .ok_or_else(|| expected(tokens.next(), "'('").replace("', expected", "' expected"))?;
+            let mut values = vec![value(tokens)?];
+            while tokens.next_if_eq(&",").is_some() {
+                values.push(value(tokens)?);
+            }
+            tokens.next_if_eq(&")").ok_or_else(|| expected(tokens.next(), "',' or ')'"))?;
+            (if operator == "in" { Test::In } else { Test::NotIn })(values)
+        }
+        other => return Err(expected(other, "in, notin, =, ==, !=, gt, lt")),
+    };
+    Ok((key.into(), test))
+}
+
+fn follows(field: &str, text: &str, rule: names::TextRule) -> Result<(), String> {
+    let problems = rule(text);
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("{field}: Invalid value: {}: {}", go_quote(text), problems.join("; ")))
+    }
+}
+
+impl fmt::Display for LabelSelector {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let requirements = self.0.iter().map(|(key, test)| match test {
+            Test::Equals(value) => format!("{key}={value}"),
+            Test::In(values) => format!("{key} in ({})", values.join(",")),
+            Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+            Test::Exists => key.to_string(),
+            Test::Absent => format!("!{key}"),
+            Test::Above(bound) => format!("{key}>{bound}"),
+            Test::Below(bound) => format!("{key}<{bound}"),
+        });
+        out.write_str(&requirements.collect::<Vec<_>>().join(","))
+    }
+}

@@ -1,0 +1,73 @@
+//! What every kind of object passes through between its request and its validation.
+
+use crate::{
+    api::{Status, Target, Transaction, kinds},
+    log::Collection,
+    value::Value,
+};
+
+/// Gives the object the path's namespace, and refuses one that names another.
+pub(super) fn check_namespace(target: &Target, object: &mut Value) -> Result<(), Status> {
+    match object.at("metadata.namespace").text() {
+        given if given == target.namespace => {}
+        _ if target.namespace.is_empty() => drop(object.remove("metadata.namespace")),
+        "" => object.set("metadata.namespace", &target.namespace),
+        _ => {
+            return Err(Status::bad_request(
+                "the namespace of the provided object does not match the namespace sent on the request",
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_name(target: &Target, object: &Value) -> Result<(), Status> {
+    let wanted = &target.name;
+    Err(Status::bad_request(match object.at("metadata.name").text() {
+        given if given == wanted => return Ok(()),
+        "" => format!("the name of the object ({wanted} based on URL) was undeterminable: name must be provided"),
+        given => format!("the name of the object ({given}) does not match the name on the URL ({wanted})"),
+    }))
+}
+
+/// The mutating admission that is on by default. `old` is missing for a create.
+pub(super) fn admit(tx: &mut Transaction, object: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    drop_repeated_owners(tx, object);
+    let target = &tx.write.target;
+    if target.resource.namespaced {
+        let namespace = tx.get(&Collection::NAMESPACES.key("", &target.namespace));
+        let namespace = namespace.ok_or_else(|| Status::not_found(("", "namespaces", &target.namespace)))?;
+        if old.is_none() && namespace.at("status.phase") == "Terminating" {
+            let name = [object.at("metadata.name"), object.at("metadata.generateName")]
+                .into_iter()
+                .find(|name| !name.is_empty());
+            let why = format_args!(
+                "unable to create new content in namespace {} because it is being terminated",
+                target.namespace
+            );
+            let cause = format!("namespace {} is being terminated", target.namespace);
+            let status = Status::forbidden(target.resource.named(name.map_or("Unknown", Value::text)), why);
+            return Err(status.with_cause("NamespaceTerminating", "metadata.namespace", &cause));
+        }
+    }
+    (kinds::of(&target.resource).admit)(tx, object, old)
+}
+
+fn drop_repeated_owners(tx: &mut Transaction, object: &mut Value) {
+    let owners = object.at("metadata.ownerReferences").items();
+    if owners.len() < 2 {
+        return;
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    let (distinct, repeats): (Vec<_>, Vec<_>) = owners.iter().partition(|owner| seen.insert(*owner));
+    if !repeats.is_empty() {
+        let uids: Vec<_> = repeats.iter().map(|owner| owner["uid"].text()).collect();
+        tx.warn(format!(
+            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may \
+             reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
+            uids.join(", ")
+        ));
+        let distinct = Value::from_iter(distinct);
+        object.set("metadata.ownerReferences", distinct);
+    }
+}

@@ -1,0 +1,71 @@
+//! Creating an object, by `POST` or by a `PUT` or apply that finds none.
+
+use super::{
+    admission,
+    propose::{self, Owned},
+    validate::validate,
+};
+use crate::{
+    api::{Reply, Status, Transaction, kind::Generation, kinds, present},
+    projection::Parts,
+    value::Value,
+};
+
+pub(super) fn post(tx: &mut Transaction) -> Result<Reply, Status> {
+    let mut object = propose::sent_object(tx, &Value::Null)?;
+    tx.subject.0.name = object.at("metadata.name").to_str();
+    admission::check_namespace(&tx.write.target, &mut object)?;
+    for field in ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"] {
+        object.slot("metadata").remove(field);
+    }
+    let proposal = propose::track_update(tx, None, object);
+    create(tx, proposal)
+}
+
+pub(super) fn create(tx: &mut Transaction, Owned { mut object, ownership }: Owned) -> Result<Reply, Status> {
+    let resource = &tx.write.target.resource;
+    let kind = kinds::of(resource);
+    admission::admit(tx, &mut object, None)?;
+
+    if object.at("metadata.name").is_empty() && !object.at("metadata.generateName").is_empty() {
+        object.set("metadata.name", tx.generate_name(&object["metadata"]));
+    }
+    tx.subject.0.name = object.at("metadata.name").to_str();
+    let last = tx.last(&tx.subject.0.clone());
+    let uid = tx.new_uid(last.as_ref().map_or(0, |last| last.incarnation));
+    let metadata = object.slot("metadata");
+    metadata.set("uid", uid);
+    metadata.set("creationTimestamp", &tx.timestamp);
+    if !matches!(kind.generation, Generation::None) {
+        metadata.set("generation", 1);
+    }
+    if resource.has_status() && !kind.keeps_status_on_create {
+        match resource.schema.object.as_ref().and_then(|root| root.field("status")?.when_missing.clone()) {
+            Some(zero) => object.set("status", zero),
+            None => drop(object.remove("status")),
+        }
+    }
+    (kind.prepare)(tx, &mut object, None)?;
+    validate(tx, "", &object, None)?;
+    (kind.accept)(tx, &mut object, None)?;
+
+    let sent_version =
+        object.remove("metadata.resourceVersion").filter(|version| version.text().parse().is_ok_and(|n: u64| n > 0));
+    if sent_version.is_some() && tx.write.target.name.is_empty() && !tx.dry_run {
+        return Err(Status::unclassified("resourceVersion should not be set on objects to be created"));
+    }
+    if let Some(live) = last.filter(|last| last.exists()) {
+        return Err(Status::already_exists(
+            resource.named(&tx.subject.0.name),
+            !live.metadata()["deletionTimestamp"].is_null(),
+        ));
+    }
+    let stored = present::to_stored(resource, object, &Value::Null);
+    if tx.dry_run {
+        let mut object = present::from_stored(resource, stored, false);
+        ownership.attach(&mut object);
+        return Ok(Reply::Value(201, object));
+    }
+    tx.store(None, &Parts::split(stored, ownership));
+    Ok(Reply::Stored(201))
+}

@@ -1,0 +1,46 @@
+//! The write verbs. Each reads the stored object, works out the new one, admits and validates it, and stores it.
+
+mod admission;
+mod body;
+mod create;
+mod delete;
+mod propose;
+mod update;
+mod validate;
+
+use super::{
+    Reply, Status, Transaction, kinds,
+    query::{check_dry_run, check_options},
+};
+use crate::{log::Verb, schema::check::metadata};
+
+pub(super) fn decide(tx: &mut Transaction) -> Result<Reply, Status> {
+    let (write, target) = (tx.write, &tx.write.target);
+    match write.verb {
+        Verb::Delete | Verb::DeleteCollection => delete::delete(tx),
+        Verb::Create => {
+            check_write_options(tx, "CreateOptions")?;
+            let action = kinds::of(&target.resource).actions.iter().find(|(name, _)| target.subresource == *name);
+            match action {
+                Some((_, action)) => propose::action_body(tx).and_then(|body| action(tx, body)),
+                None if target.subresource.is_empty() && target.resource.allows("get") => create::post(tx),
+                None => Err(Status::no_such_method()),
+            }
+        }
+        Verb::Update => check_write_options(tx, "UpdateOptions").and_then(|()| update::update(tx)),
+        _ => check_write_options(tx, "PatchOptions").and_then(|()| update::update(tx)),
+    }
+}
+
+fn check_write_options(tx: &Transaction, kind: &str) -> Result<(), Status> {
+    check_options(kind, &tx.write.query.0, |options| {
+        if tx.write.verb == Verb::Apply && tx.write.manager.is_empty() {
+            options.at("fieldManager").missing("is required for apply patch");
+        } else if tx.write.verb != Verb::Apply && kind == "PatchOptions" {
+            options.at("force").absent("may not be specified for non-apply patch");
+        }
+        metadata::manager_name(options.at("fieldManager"));
+        check_dry_run(options);
+        options.at("fieldValidation").one_of(&["", "Ignore", "Strict", "Warn"]);
+    })
+}

@@ -1,0 +1,247 @@
+//! The object that a request asks for, and who would own its fields: its body, or the result of its patch.
+
+use super::body::{Body, complain};
+use crate::{
+    api::{Status, Target, Transaction, defaults, kinds, patch, present},
+    fields::{ApplyError, FieldManager, OtherVersion, Ownership},
+    log::Verb,
+    schema::{
+        DecodeError, Schema,
+        check::{Problem, Reason},
+        decode,
+    },
+    value::{Str, Value, go_quote, json, map},
+};
+
+/// An object without its `managedFields`, and those.
+#[derive(Clone)]
+pub(super) struct Owned {
+    pub object: Value,
+    pub ownership: Ownership,
+}
+
+/// The type that an endpoint takes.
+struct Shape<'a> {
+    schema: &'a Schema,
+    api_version: Str,
+    kind: &'a Str,
+    is_custom: bool,
+}
+
+impl<'a> Shape<'a> {
+    fn of(target: &'a Target) -> Shape<'a> {
+        let resource = &*target.resource;
+        let (schema, api_version, kind) = match resource.subresource(&target.subresource) {
+            Some(part) => (part.schema.as_ref().unwrap_or(&resource.schema), part.api_version(resource), &part.kind),
+            None => (&resource.schema, resource.api_version.clone(), &resource.kind),
+        };
+        Shape { schema, api_version, kind, is_custom: resource.custom.is_some() && target.subresource != "scale" }
+    }
+
+    /// An object of this type with nothing set.
+    fn blank(&self) -> Value {
+        let mut blank = map! {"apiVersion" => &self.api_version, "kind" => self.kind};
+        if !self.is_custom {
+            let _ = decode(&mut blank, self.schema, &Value::Null);
+        }
+        blank
+    }
+
+    /// Prunes and defaults what is not shared with `live`. Returns the unknown fields.
+    fn decode(&self, object: &mut Value, live: &Value) -> Result<Vec<String>, DecodeError> {
+        let unknown = decode(object, self.schema, live)?;
+        if !self.is_custom {
+            object.fill("apiVersion", &self.api_version);
+            object.fill("kind", self.kind);
+            defaults::fill(object, self.schema, live);
+        }
+        Ok(unknown)
+    }
+
+    fn undecodable(&self, object: &Value, why: impl std::fmt::Display) -> Status {
+        let given = |key: &str, default| Some(object[key].text()).filter(|text| !text.is_empty()).unwrap_or(default);
+        let version = given("apiVersion", &self.api_version).rsplit('/').next().unwrap_or("");
+        Status::bad_request(format_args!(
+            "{} in version {version:?} cannot be handled as a {}: {why}",
+            given("kind", self.kind),
+            self.kind
+        ))
+    }
+
+    fn check_type(&self, object: &Value) -> Result<(), Status> {
+        let (api_version, kind) = (object["apiVersion"].text(), object["kind"].text());
+        if kind.is_empty() {
+            let why = format_args!("Object 'Kind' is missing in '{}'", json::go_text(object));
+            return Err(Status::bad_request(format_args!(
+                "the object provided is unrecognized (must be of type {}): {why}",
+                self.kind
+            )));
+        }
+        if !self.is_custom && kind != self.kind {
+            return Err(
+                self.undecodable(object, format_args!("converting ({kind}) to ({}): unknown conversion", self.kind))
+            );
+        }
+        if api_version != self.api_version {
+            let expected = format_args!("the expected API version ({})", self.api_version);
+            return Err(Status::bad_request(format_args!(
+                "the API version in the data ({api_version}) does not match {expected}"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// The decoded body of a `POST` that stores nothing.
+pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
+    let mut body = sent_object(tx, &Value::Null)?;
+    super::admission::check_namespace(&tx.write.target, &mut body)?;
+    Ok(body)
+}
+
+/// The decoded body of a `POST` or `PUT`.
+pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, Status> {
+    let (write, shape) = (tx.write, Shape::of(&tx.write.target));
+    let mut body = Body::of_object(&write.request)?;
+    let mut object = std::mem::take(&mut body.value);
+    if object.as_map().is_none() {
+        return Err(Status::bad_request(format_args!(
+            "the object provided is unrecognized (must be of type {})",
+            shape.kind
+        )));
+    }
+    if !live.is_null() {
+        object.share_with(live);
+    }
+    let unknown = shape.decode(&mut object, live).map_err(|error| shape.undecodable(&object, error))?;
+    shape.check_type(&object)?;
+    let complaints = body.complaints(&write.request, write.verb, unknown);
+    complain(tx, complaints, |all| shape.undecodable(&object, format_args!("strict decoding error: {all}")))?;
+    Ok(object)
+}
+
+/// The result of a JSON, merge or strategic patch, with its `managedFields`.
+pub(super) fn patched_object(tx: &mut Transaction, live: &Owned) -> Result<Value, Status> {
+    let (write, shape) = (tx.write, Shape::of(&tx.write.target));
+    let body = Body::of_patch(write.verb, &write.request)?;
+    let mut before = live.object.clone();
+    if write.verb == Verb::JsonPatch || body.value["metadata"].get("managedFields").is_some() {
+        live.ownership.attach(&mut before);
+    }
+    let mut object = before.clone();
+    match write.verb {
+        Verb::JsonPatch => patch::json_patch(&mut object, &body.value)?,
+        Verb::MergePatch => patch::merge_patch(&mut object, &body.value),
+        _ => patch::strategic_patch(&mut object, &body.value, Some(shape.schema))?,
+    }
+    let refuse = |object: &Value, why: String| {
+        Status::invalid(("", "", ""), &[Problem::new(Reason::Invalid, "patch", &go_quote(&object.to_string()), &why)])
+    };
+    let unknown = shape.decode(&mut object, &before).map_err(|error| refuse(&object, error.to_string()))?;
+    shape.check_type(&object).map_err(|status| refuse(&object, status.message().into()))?;
+    let complaints = body.complaints(&write.request, write.verb, unknown);
+    complain(tx, complaints, |all| refuse(&object, format!("strict decoding error: {all}")))?;
+    Ok(object)
+}
+
+/// Runs `track` with the field manager of the request's endpoint.
+fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&FieldManager) -> T) -> T {
+    let Target { resource, subresource, .. } = &tx.write.target;
+    let ignored = match kinds::of(resource).part(subresource) {
+        Some(part) => part.unowned,
+        None if subresource.is_empty() && resource.has_status() => &["status"],
+        None => &[],
+    };
+    let other_version = |version: &str| match subresource.as_str() {
+        "scale" => OtherVersion::Alike,
+        _ => present::other_version(tx.view, resource, version),
+    };
+    let api_version = &shape.api_version;
+    track(&FieldManager {
+        schema: shape.schema,
+        api_version,
+        subresource,
+        ignored,
+        other_version: &other_version,
+        now: &tx.timestamp,
+    })
+}
+
+/// Takes the `managedFields` out of a created, replaced or patched object, and credits the sender with its changes.
+pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, mut object: Value) -> Owned {
+    let sent = object.remove("metadata.managedFields").unwrap_or_default();
+    let stored = live.map(|live| live.ownership.clone()).unwrap_or_default();
+    let ownership = if tx.write.target.subresource.is_empty() { stored.for_update(&sent) } else { stored };
+    // An object whose entries were cleared stays untracked until its next apply.
+    if live.is_some() && ownership.is_empty() {
+        return Owned { object, ownership };
+    }
+    let shape = Shape::of(&tx.write.target);
+    let before = live.map_or_else(|| shape.blank(), |live| live.object.clone());
+    let ownership =
+        with_field_manager(tx, &shape, |fields| fields.update(&before, &object, ownership, &tx.write.manager));
+    Owned { object, ownership }
+}
+
+pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owned, Status> {
+    let (write, shape) = (tx.write, Shape::of(&tx.write.target));
+    let mut body = Body::of_patch(write.verb, &write.request)?;
+    let (api_version, kind) = (body.value["apiVersion"].text(), body.value["kind"].text());
+    let type_name = |api_version: &str, kind: &str| {
+        format!("{}{api_version}, Kind={kind}", if api_version.contains('/') { "" } else { "/" })
+    };
+    if api_version != shape.api_version || kind != shape.kind {
+        return Err(Status::bad_request(format_args!("invalid object type: {}", type_name(api_version, kind))));
+    }
+    if body.value.remove("metadata.managedFields").is_some_and(|entries| !entries.is_null()) {
+        return Err(Status::bad_request("metadata.managedFields must be nil"));
+    }
+    let label = |object: &Value| {
+        let (namespace, name) = (object.at("metadata.namespace").text(), object.at("metadata.name").text());
+        format!("({namespace}/{name}; {})", type_name(&shape.api_version, shape.kind))
+    };
+
+    let blank;
+    let before = match live {
+        Some(live) => live,
+        None => {
+            blank = Owned { object: shape.blank(), ownership: Ownership::default() };
+            &blank
+        }
+    };
+    let force = write.query.flag("force") == Some(true);
+    let result = with_field_manager(tx, &shape, |fields| {
+        fields.apply((&before.object, &before.ownership), || shape.blank(), &body.value, &write.manager, force)
+    });
+    let (mut object, ownership) = result.map_err(|error| match error {
+        ApplyError::Body(why) => {
+            Status::unclassified(format_args!("failed to create typed patch object {}: {why}", label(&body.value)))
+        }
+        ApplyError::Live(why) => {
+            Status::unclassified(format_args!("failed to create typed live object {}: {why}", label(&before.object)))
+        }
+        ApplyError::Conflicts(conflicts) => Status::apply_conflict(&conflicts),
+    })?;
+    let complaints = body.complaints(&write.request, write.verb, Vec::new());
+    complain(tx, complaints, |all| {
+        Status::bad_request(format_args!(
+            "error strict decoding YAML: error converting YAML to JSON: yaml: unmarshal errors:\n  {all}"
+        ))
+    })?;
+    // Without the body's share in them, the new parts are changed in place.
+    drop(body);
+
+    let settled = live.map(|live| &live.object).unwrap_or_default();
+    let unconvertible = |object: &Value, why: &dyn std::fmt::Display| {
+        Status::unclassified(format_args!("failed to convert new object {} to proper version: {why}", label(object)))
+    };
+    if shape.is_custom {
+        shape.schema.fill_defaults(&mut object, settled);
+    } else if write.target.resource.custom.is_some() && object != before.object {
+        // The server cannot read back a merged Scale of a custom resource.
+        return Err(unconvertible(&object, &"unable to convert unstructured object to autoscaling/v1, Kind=Scale"));
+    } else {
+        shape.decode(&mut object, settled).map_err(|error| unconvertible(&object, &error))?;
+    }
+    Ok(Owned { object, ownership })
+}

@@ -1,0 +1,191 @@
+//! Replacing, patching or applying an object, one of its parts, or its scale.
+
+use super::{
+    admission, create,
+    propose::{self, Owned},
+    validate::validate,
+};
+use crate::{
+    api::{Reply, Status, Transaction, kind::Generation, kinds, present, scale},
+    fields,
+    log::Verb,
+    projection::{Parts, Version},
+    schema::check::{Problem, Reason},
+    value::{FieldPath, Map, Value},
+};
+
+pub(super) fn update(tx: &mut Transaction) -> Result<Reply, Status> {
+    let target = &tx.write.target;
+    let Some(stored) = tx.live() else {
+        let may_create = tx.write.verb == Verb::Apply
+            || (tx.write.verb == Verb::Update && kinds::of(&target.resource).creates_on_update);
+        if !may_create || !target.subresource.is_empty() {
+            if tx.write.verb == Verb::Update {
+                proposal(tx, None)?;
+            }
+            return Err(Status::not_found(target.named()));
+        }
+        let proposal = proposal(tx, None)?;
+        return create::create(tx, proposal);
+    };
+    let live = Owned { object: present::bare(&target.resource, &stored), ownership: stored.parts.ownership.clone() };
+    let proposal = if target.subresource == "scale" { rescaled(tx, &live)? } else { proposal(tx, Some(&live))? };
+    replace(tx, &stored, &live, proposal)
+}
+
+fn proposal(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owned, Status> {
+    let (verb, target) = (tx.write.verb, &tx.write.target);
+    let mut proposal = match (verb, live) {
+        (Verb::Apply, _) => propose::applied(tx, live)?,
+        (Verb::Update, _) | (_, None) => {
+            let mut object = propose::sent_object(tx, live.map(|live| &live.object).unwrap_or_default())?;
+            admission::check_namespace(target, &mut object)?;
+            propose::track_update(tx, live, object)
+        }
+        (_, Some(live)) => {
+            propose::patched_object(tx, live).map(|object| propose::track_update(tx, Some(live), object))?
+        }
+    };
+    let (uid, live_uid) = (proposal.object.at("metadata.uid").to_str(), tx.subject.1.clone());
+    if verb == Verb::Apply && live.is_none() && !uid.is_empty() {
+        let why =
+            format_args!("uid mismatch: the provided object specified uid {uid}, and no existing object was found");
+        return Err(Status::conflict(target.named(), why));
+    }
+    admission::check_namespace(target, &mut proposal.object)?;
+    admission::check_name(target, &proposal.object)?;
+    let is_checked = live.is_some() || kinds::of(&target.resource).creates_on_update;
+    if verb == Verb::Update && is_checked && !uid.is_empty() && uid != live_uid {
+        let path = [&target.resource.plural, &target.namespace, &target.name]
+            .map(|part| part.as_str())
+            .join("/")
+            .replace("//", "/");
+        let why = format_args!(
+            "StorageError: invalid object, Code: 4, Key: /registry/{path}, ResourceVersion: 0, AdditionalErrorMsg: \
+             Precondition failed: UID in precondition: {uid}, UID in object meta: {live_uid}"
+        );
+        return Err(Status::conflict(target.named(), why));
+    }
+    Ok(proposal)
+}
+
+/// The parent object with the replica count that a write to its Scale asks for.
+fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
+    let target = &tx.write.target;
+    let path = scale::replicas_path(&target.resource);
+    let field = FieldPath::dotted(path);
+    let view = Owned {
+        object: scale::view(&target.resource, &live.object),
+        ownership: fields::scale::to_scale(&live.ownership, &field),
+    };
+    let scale = proposal(tx, Some(&view))?;
+    let replicas = scale.object.at("spec.replicas").as_int().unwrap_or(0);
+    if replicas < 0 && target.resource.custom.is_none() {
+        let problem =
+            Problem::new(Reason::Invalid, "spec.replicas", &replicas.to_string(), "must be greater than or equal to 0");
+        return Err(Status::invalid(("autoscaling", "Scale", &target.name), &[problem]));
+    }
+    let mut object = live.object.clone();
+    object.set(path, replicas);
+    if let Some(version) = scale.object["metadata"].get("resourceVersion") {
+        object.set("metadata.resourceVersion", version);
+    }
+    Ok(Owned {
+        object,
+        ownership: fields::scale::to_parent(&live.ownership, scale.ownership, &field, &target.resource.api_version),
+    })
+}
+
+fn replace(
+    tx: &mut Transaction,
+    stored: &Version,
+    live: &Owned,
+    Owned { mut object, mut ownership }: Owned,
+) -> Result<Reply, Status> {
+    let target = &tx.write.target;
+    let (resource, old) = (&*target.resource, &live.object);
+    let kind = kinds::of(resource);
+    admission::admit(tx, &mut object, Some(old))?;
+    check_version(tx, &object, stored)?;
+
+    object.copy_from(old, "metadata.generation");
+    let part = kind.part(&target.subresource);
+    if let Some(part) = part {
+        part.restores.iter().for_each(|path| object.copy_from(old, path));
+        (part.prepare)(tx, &mut object, Some(old))?;
+    } else {
+        if resource.has_status() {
+            object.copy_from(old, "status");
+        }
+        (kind.prepare)(tx, &mut object, Some(old))?;
+        if has_new_generation(&kind.generation, &object, old) {
+            object.set("metadata.generation", old.at("metadata.generation").as_int().unwrap_or(0).saturating_add(1));
+        }
+    }
+    restore_server_metadata(&mut object, old);
+    validate(tx, part.map_or("", |part| part.name), &object, Some(old))?;
+    (kind.accept)(tx, &mut object, Some(old))?;
+    if object == *old && ownership.equals_but_for_times(&live.ownership) {
+        ownership = live.ownership.clone();
+    }
+
+    let metadata = stored.metadata();
+    let is_due =
+        !metadata["deletionTimestamp"].is_null() && metadata["deletionGracePeriodSeconds"].as_int().unwrap_or(0) == 0;
+    let is_released = is_due && object.at("metadata.finalizers").is_empty() && !(kind.deletion.is_held)(&object);
+    if is_released {
+        (kind.deletion.release)(tx, old)?;
+        tx.remove();
+    } else {
+        object = present::to_stored(resource, object, old);
+        if !tx.dry_run {
+            tx.store(Some(stored), &Parts::split(object, ownership));
+            return Ok(Reply::Stored(200));
+        }
+        object = present::from_stored(resource, object, false);
+    }
+    ownership.attach(&mut object);
+    Ok(Reply::Value(200, if target.subresource == "scale" { scale::view(resource, &object) } else { object }))
+}
+
+/// Optimistic concurrency.
+fn check_version(tx: &Transaction, object: &Value, stored: &Version) -> Result<(), Status> {
+    let target = &tx.write.target;
+    let text = object.at("metadata.resourceVersion").text();
+    let unreadable = |_| Status::unclassified(format_args!("strconv.ParseUint: parsing {text:?}: invalid syntax"));
+    match if text.is_empty() { 0 } else { text.parse().map_err(unreadable)? } {
+        0 if kinds::of(&target.resource).updates_without_version => Ok(()),
+        0 => {
+            let problem =
+                Problem::new(Reason::Invalid, "metadata.resourceVersion", "0", "must be specified for an update");
+            Err(Status::invalid(target.named(), &[problem]))
+        }
+        sent if sent == stored.revision.0 => Ok(()),
+        _ => Err(Status::conflict(
+            target.named(),
+            "the object has been modified; please apply your changes to the latest version and try again",
+        )),
+    }
+}
+
+fn has_new_generation(generation: &Generation, object: &Value, old: &Value) -> bool {
+    match generation {
+        Generation::None => false,
+        Generation::Follows(paths) => paths.iter().any(|path| object.at(path) != old.at(path)),
+        Generation::FollowsContent => {
+            Map::zip(object.entries(), old.entries()).any(|(key, new, old)| key != "metadata" && new != old)
+        }
+    }
+}
+
+fn restore_server_metadata(object: &mut Value, old: &Value) {
+    let (always, if_missing) =
+        (["resourceVersion", "creationTimestamp", "deletionTimestamp"], ["uid", "deletionGracePeriodSeconds"]);
+    for field in always.into_iter().chain(if_missing) {
+        let (was, is) = (&old["metadata"][field], &object["metadata"][field]);
+        if !was.is_null() && was != is && (is.is_null() || always.contains(&field)) {
+            object.slot("metadata").set(field, was);
+        }
+    }
+    object.remove("metadata.selfLink");
+}

@@ -1,0 +1,73 @@
+//! Runs the rules for metadata and the kind's own, and turns what they find into a 422 or into warnings.
+
+use crate::{
+    api::{Status, Transaction, kinds},
+    schema::check::{Check, Problem, Report, metadata, names},
+    value::Value,
+};
+
+const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+
+/// `subresource` is the part whose rules apply, which for a write to `/scale` is the whole object.
+pub(super) fn validate(
+    tx: &mut Transaction,
+    subresource: &str,
+    object: &Value,
+    old: Option<&Value>,
+) -> Result<(), Status> {
+    let resource = &tx.write.target.resource;
+    let (mut problems, warnings) = findings(tx, subresource, object, old);
+    if let Some(old) = old.filter(|_| !problems.is_empty() && resource.custom.is_none()) {
+        // Only a fixture can be stored invalid. What was already wrong with it is not this write's fault.
+        let (inherited, _) = findings(tx, subresource, old, Some(old));
+        problems.retain(|problem| {
+            !inherited.iter().any(|old| (old.reason, &old.field) == (problem.reason, &problem.field))
+        });
+    }
+    if !problems.is_empty() {
+        return Err(Status::invalid(
+            (&resource.group, object["kind"].text(), object.at("metadata.name").text()),
+            &problems,
+        ));
+    }
+    warnings.into_iter().for_each(|warning| tx.warn(warning));
+    Ok(())
+}
+
+fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Value>) -> (Vec<Problem>, Vec<String>) {
+    let resource = &tx.write.target.resource;
+    let kind = kinds::of(resource);
+    let (rules, reruns) = kind
+        .part(subresource)
+        .map_or((kind.validate, kind.metadata_reruns), |part| (part.validate, part.metadata_reruns));
+    let report = Report::new(Some(&resource.schema), old);
+    let root = report.root(object);
+    let metadata = root.at("metadata");
+    let is_strict = tx.settings.strict && resource.custom.is_none();
+
+    if old.is_none() {
+        metadata::check(metadata, resource.namespaced, kind.name);
+    } else if metadata.changed() {
+        metadata::check(metadata, resource.namespaced, names::path_segment);
+        metadata::check_update(metadata);
+        if root.problem_count() > 0 {
+            (0..reruns.1).for_each(|_| metadata::check_update(metadata));
+            (0..reruns.0).for_each(|_| metadata::check(metadata, resource.namespaced, kind.name));
+        }
+    }
+    if is_strict && kinds::needs_qualified_finalizers(resource) {
+        metadata.at("finalizers").items().for_each(check_finalizer);
+    }
+    match &resource.custom {
+        Some(custom) => kinds::validate_custom(root, resource, custom, subresource),
+        None if is_strict => rules(root),
+        None => {}
+    }
+    (report.problems.into_inner(), report.warnings.into_inner())
+}
+
+fn check_finalizer(finalizer: Check) {
+    let is_known = finalizer.text().contains('/') || STANDARD_FINALIZERS.contains(&finalizer.text());
+    finalizer.is(names::qualified_name);
+    finalizer.must(is_known, "name is neither a standard finalizer name nor is it fully qualified");
+}

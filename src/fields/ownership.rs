@@ -1,0 +1,220 @@
+//! An object's managers with their fields, as `managedFields` shows them, and how that changes with a write.
+
+use std::fmt;
+
+use ecow::EcoVec;
+use serde::{Deserialize, Serialize};
+
+use super::FieldSet;
+use crate::value::{Delta, Map, Mismatch, Str, Value};
+
+/// How a manager came to own its fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Operation {
+    /// By server-side apply.
+    Apply,
+    /// By any other write.
+    Update,
+}
+
+impl Operation {
+    fn name(self) -> &'static str {
+        match self {
+            Operation::Apply => "Apply",
+            Operation::Update => "Update",
+        }
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+/// One entry of `managedFields`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    /// The field manager's name.
+    pub manager: Str,
+    /// Whether it applied or updated.
+    pub operation: Operation,
+    /// The subresource that it wrote to, or `""`.
+    pub subresource: Str,
+    /// The version in which its fields are named.
+    pub api_version: Str,
+    /// When it last changed a value, in RFC 3339, or `""`.
+    pub time: Str,
+    /// What it owns.
+    pub fields: FieldSet,
+}
+
+impl Owner {
+    /// An applier has one entry, and an updater one for each version.
+    pub(super) fn is(&self, other: &Owner) -> bool {
+        (&self.manager, self.operation, &self.subresource) == (&other.manager, other.operation, &other.subresource)
+            && (self.operation == Operation::Apply || self.api_version == other.api_version)
+    }
+
+    pub(super) fn with_fields(&self, fields: FieldSet) -> Owner {
+        Owner { fields, ..self.clone() }
+    }
+
+    fn parse(entry: &Value, known: &[Owner]) -> Option<Owner> {
+        let operation = [Operation::Apply, Operation::Update].into_iter().find(|op| entry["operation"] == op.name())?;
+        if entry["apiVersion"].is_empty() || entry["fieldsType"] != "FieldsV1" {
+            return None;
+        }
+        let unchanged = known.iter().map(|owner| &owner.fields).find(|fields| fields.0 == entry["fieldsV1"]);
+        Some(Owner {
+            manager: entry["manager"].to_str(),
+            operation,
+            subresource: entry["subresource"].to_str(),
+            api_version: entry["apiVersion"].to_str(),
+            time: entry["time"].to_str(),
+            fields: unchanged.cloned().or_else(|| FieldSet::parse(&entry["fieldsV1"]))?,
+        })
+    }
+
+    fn to_value(&self) -> Value {
+        let members = [
+            ("apiVersion", Value::from(&self.api_version)),
+            ("fieldsType", Str::new_inline("FieldsV1").into()),
+            ("fieldsV1", self.fields.0.clone()),
+            ("manager", Value::from(&self.manager)),
+            ("operation", self.operation.name().into()),
+            ("subresource", Value::from(&self.subresource)),
+            ("time", Value::from(&self.time)),
+        ];
+        let mut entries = EcoVec::with_capacity(members.len());
+        entries.extend(
+            members.into_iter().filter(|(_, value)| value != "").map(|(key, value)| (Str::new_static(key), value)),
+        );
+        Map::from_sorted(entries).into()
+    }
+}
+
+/// The entries of one object, in the server's order once [`Ownership::sorted`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Ownership(pub(super) EcoVec<Owner>);
+
+impl std::ops::Deref for Ownership {
+    type Target = [Owner];
+
+    fn deref(&self) -> &[Owner] {
+        &self.0
+    }
+}
+
+impl Ownership {
+    /// Reads `managedFields`; `None` if any entry is malformed. Sets that `known` has are not read again.
+    pub(crate) fn parse(entries: &[Value], known: &[Owner]) -> Option<Ownership> {
+        let mut ownership = Ownership::default();
+        for entry in entries {
+            ownership.put(Owner::parse(entry, known)?);
+        }
+        Some(ownership)
+    }
+
+    /// The entries that an update starts from, given the `managedFields` in its body.
+    pub(crate) fn for_update(&self, sent: &Value) -> Ownership {
+        match sent {
+            Value::List(entries) if entries.len() <= 1 && entries.iter().all(Value::is_empty) => Ownership::default(),
+            Value::List(entries) => Ownership::parse(entries, self).unwrap_or_else(|| self.clone()),
+            _ => self.clone(),
+        }
+    }
+
+    /// Writes `metadata.managedFields` into an object.
+    pub(crate) fn attach(&self, object: &mut Value) {
+        if !self.is_empty() {
+            *object.slot("metadata.managedFields") = self.iter().map(Owner::to_value).collect();
+        }
+    }
+
+    /// Adds an entry, in place of the same manager's.
+    pub(super) fn put(&mut self, owner: Owner) {
+        self.take(&owner);
+        self.0.push(owner);
+    }
+
+    pub(super) fn take(&mut self, like: &Owner) -> Option<Owner> {
+        let place = self.iter().position(|owner| owner.is(like))?;
+        Some(self.0.remove(place))
+    }
+
+    /// Keeps the last of entries with one identity, as the server does whenever it reads them.
+    pub(super) fn distinct(mut self) -> Ownership {
+        while let Some(place) = (0..self.len()).find(|at| self[at + 1..].iter().any(|later| later.is(&self[*at]))) {
+            self.0.remove(place);
+        }
+        self
+    }
+
+    pub(crate) fn sorted(mut self) -> Ownership {
+        fn rank(owner: &Owner) -> impl Ord {
+            (owner.operation, &owner.time, &owner.manager, &owner.api_version, &owner.subresource)
+        }
+        if !self.is_sorted_by_key(rank) {
+            self.0.make_mut().sort_by(|a, b| rank(a).cmp(&rank(b)));
+        }
+        self
+    }
+
+    /// Whether the entries are the same and in the same order, apart from their times.
+    pub(crate) fn equals_but_for_times(&self, other: &Ownership) -> bool {
+        let same = |(a, b): (&Owner, &Owner)| a.is(b) && a.api_version == b.api_version && a.fields == b.fields;
+        self.len() == other.len() && self.iter().zip(other.iter()).all(same)
+    }
+}
+
+/// The entries after a write, each in terms of the entries before it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OwnershipDelta(Box<[EntryDelta]>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum EntryDelta {
+    /// The entry that was at this place.
+    #[serde(rename = "k")]
+    Kept(u32),
+    /// The entry that was at this place, with a new time and perhaps other fields.
+    #[serde(rename = "e")]
+    Edited(u32, Str, Option<Delta>),
+    #[serde(rename = "n")]
+    New(Box<Owner>),
+}
+
+impl OwnershipDelta {
+    pub(crate) fn between(old: &Ownership, new: &Ownership) -> Option<OwnershipDelta> {
+        let entry = |new: &Owner| match (0..)
+            .zip(old.iter())
+            .find(|(_, old)| old.is(new) && old.api_version == new.api_version)
+        {
+            None => EntryDelta::New(Box::new(new.clone())),
+            Some((place, old)) => match Delta::between(Some(&old.fields.0), Some(&new.fields.0)) {
+                None if old.time == new.time => EntryDelta::Kept(place),
+                fields => EntryDelta::Edited(place, new.time.clone(), fields),
+            },
+        };
+        (old != new).then(|| OwnershipDelta(new.iter().map(entry).collect()))
+    }
+
+    pub(crate) fn apply(&self, old: &Ownership) -> Result<Ownership, Mismatch> {
+        let was = |place: &u32| old.get(*place as usize).cloned().ok_or(Mismatch);
+        let mut new = EcoVec::with_capacity(self.0.len());
+        for entry in &self.0 {
+            new.push(match entry {
+                EntryDelta::Kept(place) => was(place)?,
+                EntryDelta::New(owner) => Owner::clone(owner),
+                EntryDelta::Edited(place, time, delta) => {
+                    let mut owner = Owner { time: time.clone(), ..was(place)? };
+                    if let Some(delta) = delta {
+                        owner.fields.0 = delta.apply(Some(&owner.fields.0))?.ok_or(Mismatch)?;
+                    }
+                    owner
+                }
+            });
+        }
+        Ok(Ownership(new))
+    }
+}

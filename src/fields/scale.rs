@@ -1,0 +1,40 @@
+//! Ownership of an object's replica count, as its `/scale` sees and changes it.
+
+use super::{FieldSet, Owner, Ownership};
+use crate::value::{FieldPath, Str};
+
+const SCALE_VERSION: &str = "autoscaling/v1";
+
+fn replicas_of_scale() -> FieldPath {
+    FieldPath::dotted("spec.replicas")
+}
+
+/// The parent's entries that own `replicas`, as entries of a Scale.
+pub(crate) fn to_scale(parent: &Ownership, replicas: &FieldPath) -> Ownership {
+    let as_scale = |owner: &Owner| Owner {
+        api_version: SCALE_VERSION.into(),
+        ..owner.with_fields(FieldSet::of(&replicas_of_scale()))
+    };
+    Ownership(parent.clone().distinct().iter().filter(|owner| owner.fields.contains(replicas)).map(as_scale).collect())
+}
+
+/// The parent's entries once `replicas` belongs to whoever owns it in the Scale.
+pub(crate) fn to_parent(
+    parent: &Ownership,
+    mut scale: Ownership,
+    replicas: &FieldPath,
+    api_version: &Str,
+) -> Ownership {
+    let (field, mut merged) = (FieldSet::of(replicas), Ownership::default());
+    for owner in parent.clone().distinct().iter() {
+        // An updater's identity includes its version, so it is never found among the Scale's and comes back below.
+        let keeps_all = !owner.fields.contains(replicas) || scale.take(owner).is_some();
+        let fields = if keeps_all { owner.fields.clone() } else { owner.fields.difference(&field) };
+        merged.0.extend((!fields.is_empty()).then(|| owner.with_fields(fields)));
+    }
+    for owner in scale.iter().filter(|owner| owner.fields.contains(&replicas_of_scale())) {
+        merged.take(owner);
+        merged.0.push(Owner { api_version: api_version.clone(), ..owner.with_fields(field.clone()) });
+    }
+    merged.sorted()
+}

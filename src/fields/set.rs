@@ -1,0 +1,224 @@
+//! A set of field paths, kept as the trie that `fieldsV1` spells out, so that it is never parsed or printed.
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStrBuilder;
+
+use crate::value::{FieldPath, Map, Step, Str, Value, json};
+
+/// Marks a node that is itself a member although it has children. A node without children always is one.
+const SELF: &str = ".";
+
+/// The fields that one manager owns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct FieldSet(pub(super) Value);
+
+impl Default for FieldSet {
+    fn default() -> FieldSet {
+        FieldSet(Map::new().into())
+    }
+}
+
+impl FieldSet {
+    /// Whether the set has no fields.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether exactly this path is a member.
+    pub fn contains(&self, path: &FieldPath) -> bool {
+        let node = path.0.iter().try_fold(&self.0, |node, step| node.get(&key_of(step)));
+        !path.0.is_empty() && node.is_some_and(is_member)
+    }
+
+    /// Every member, in the order in which the API server lists conflicts.
+    pub fn paths(&self) -> Vec<FieldPath> {
+        let mut paths = Vec::new();
+        list(&self.0, &mut Vec::new(), &mut paths);
+        paths
+    }
+
+    pub(crate) fn of(path: &FieldPath) -> FieldSet {
+        let wrap = |node: Value, step| Map::from_iter([(key_of(step), node)]).into();
+        FieldSet(path.0.iter().rev().fold(Map::new().into(), wrap))
+    }
+
+    /// Reads a `fieldsV1` from outside, whose keys may be spelt in any way that JSON allows.
+    pub(super) fn parse(fields: &Value) -> Option<FieldSet> {
+        if fields.is_null() {
+            return Some(FieldSet::default());
+        }
+        canonical(fields).map(FieldSet::rooted)
+    }
+
+    /// The set below a root node, which is never a member itself.
+    pub(super) fn rooted(mut root: Value) -> FieldSet {
+        root.map_mut().remove(SELF);
+        FieldSet(root)
+    }
+
+    pub(crate) fn union(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |a, b| a || b)
+    }
+
+    pub(crate) fn intersection(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |a, b| a && b)
+    }
+
+    pub(crate) fn difference(&self, other: &FieldSet) -> FieldSet {
+        self.combine(other, |a, b| a && !b)
+    }
+
+    /// Drops the field at a dotted path along with everything in it.
+    pub(super) fn without_tree(self, path: &str) -> FieldSet {
+        let Some(tree) = path.split('.').try_fold(&self.0, |node, name| node.get(&field_key(name))) else {
+            return self;
+        };
+        let wrap = |node: Value, name| Map::from_iter([(field_key(name), node)]).into();
+        self.difference(&FieldSet(path.rsplit('.').fold(tree.clone(), wrap)))
+    }
+
+    fn combine(&self, other: &FieldSet, keep: fn(bool, bool) -> bool) -> FieldSet {
+        let (a, b) = ((!self.is_empty()).then_some(&self.0), (!other.is_empty()).then_some(&other.0));
+        combine(a, b, keep, &mut Builder::default()).map(FieldSet).unwrap_or_default()
+    }
+}
+
+fn combine(a: Option<&Value>, b: Option<&Value>, keep: fn(bool, bool) -> bool, out: &mut Builder) -> Option<Value> {
+    match (a, b) {
+        (Some(a), Some(b)) if !a.shares(b) => {
+            let start = out.start();
+            for (key, a, b) in Map::zip(children(a), children(b)) {
+                if let Some(child) = combine(a, b, keep, out) {
+                    out.push(key.clone(), child);
+                }
+            }
+            out.finish(start, keep(is_member(a), is_member(b)))
+        }
+        _ => a.or(b).filter(|_| keep(a.is_some(), b.is_some())).cloned(),
+    }
+}
+
+pub(super) fn is_member(node: &Value) -> bool {
+    node.entries().first().is_none_or(|(key, _)| key == SELF)
+}
+
+pub(super) fn children(node: &Value) -> &[(Str, Value)] {
+    match node.entries() {
+        [(key, _), rest @ ..] if key == SELF => rest,
+        all => all,
+    }
+}
+
+pub(super) fn leaf() -> Value {
+    Map::new().into()
+}
+
+/// Builds nodes bottom-up on one stack, so that each is allocated once.
+#[derive(Default)]
+pub(super) struct Builder(Vec<(Str, Value)>);
+
+impl Builder {
+    pub(super) fn start(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn push(&mut self, key: Str, child: Value) {
+        if self.0.capacity() == 0 {
+            self.0.reserve(20);
+        }
+        self.0.push((key, child));
+    }
+
+    /// The node with the children pushed since `start`, unless it would hold nothing.
+    pub(super) fn finish(&mut self, start: usize, member: bool) -> Option<Value> {
+        if start == self.0.len() {
+            return member.then(leaf);
+        }
+        let mark = member.then(|| (Str::new_inline(SELF), leaf()));
+        Some(Value::Map(mark.into_iter().chain(self.0.drain(start..)).collect()))
+    }
+}
+
+pub(super) fn field_key(name: &str) -> Str {
+    prefixed("f:", name)
+}
+
+pub(super) fn prefixed(prefix: &str, text: &str) -> Str {
+    let mut key = SmolStrBuilder::new();
+    key.push_str(prefix);
+    key.push_str(text);
+    key.finish()
+}
+
+pub(super) fn key_of(step: &Step) -> Str {
+    match step {
+        Step::Field(name) => field_key(name),
+        Step::Key(keys) => prefixed("k:", &json::go_text(keys)),
+        Step::Member(value) => prefixed("v:", &json::go_text(value)),
+        Step::Index(index) => prefixed("i:", &index.to_string()),
+    }
+}
+
+pub(super) fn step_of(key: &str) -> Option<Step> {
+    match key.split_at_checked(2)? {
+        ("f:", name) => Some(Step::Field(name.into())),
+        ("k:", keys) => serde_json::from_str(keys).ok().map(Step::Key),
+        ("v:", value) => serde_json::from_str(value).ok().map(Step::Member),
+        ("i:", index) => index.parse().ok().map(Step::Index),
+        _ => None,
+    }
+}
+
+fn canonical(node: &Value) -> Option<Value> {
+    let mut out = Builder::default();
+    for (key, child) in node.as_map()?.entries().iter().filter(|(key, _)| key != SELF) {
+        out.push(key_of(&step_of(key)?), canonical(child)?);
+    }
+    let member = out.start() == 0 || node.get(SELF).is_some();
+    out.finish(0, member)
+}
+
+fn list(node: &Value, above: &mut Vec<Step>, paths: &mut Vec<FieldPath>) {
+    let mut steps: Vec<_> = children(node).iter().filter_map(|(key, child)| Some((step_of(key)?, child))).collect();
+    steps.sort();
+    for (step, _) in steps.iter().filter(|(_, child)| is_member(child)) {
+        paths.push(FieldPath(above.iter().chain([step]).cloned().collect()));
+    }
+    for (step, child) in steps {
+        above.push(step);
+        list(child, above, paths);
+        above.pop();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn set_algebra_agrees_with_sets_of_paths() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let mut random = || {
+            let mut path =
+                |length| FieldPath((0..length).map(|_| Step::Field(rng.char('a'..='b').to_string().into())).collect());
+            let paths: BTreeSet<_> = [1, 2, 2, 3, 3].map(&mut path).into();
+            (paths.iter().fold(FieldSet::default(), |set, path| set.union(&FieldSet::of(path))), paths)
+        };
+        let listed = |set: FieldSet| set.paths().into_iter().collect::<BTreeSet<_>>();
+        for _ in 0..500 {
+            let ((a, in_a), (b, in_b)) = (random(), random());
+            assert_eq!(listed(a.union(&b)), &in_a | &in_b);
+            assert_eq!(listed(a.intersection(&b)), &in_a & &in_b);
+            assert_eq!(listed(a.difference(&b)), &in_a - &in_b);
+        }
+    }
+
+    #[test]
+    fn keys_from_outside_are_respelt() {
+        let given = serde_json::from_str(r#"{"f:ports": {"k:{ \"z\": 1, \"a\": 2 }": {".": {}}}}"#).unwrap();
+        assert_eq!(FieldSet::parse(&given).unwrap().0.to_string(), r#"{"f:ports":{"k:{\"a\":2,\"z\":1}":{}}}"#);
+    }
+}

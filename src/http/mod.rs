@@ -1,0 +1,11 @@
+//! The API as a tower service: routes, encodings and discovery.
+
+mod accept;
+mod body;
+mod respond;
+mod route;
+mod service;
+mod verbs;
+
+pub use body::Body;
+pub use service::Service;

@@ -1,0 +1,127 @@
+//! The tower service.
+
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    task::{Context, Poll},
+};
+
+use bytes::{Buf, BufMut, Bytes};
+use futures_util::future::BoxFuture;
+use http::{Method, header, request::Parts};
+use http_body_util::BodyExt;
+
+use super::{
+    Body,
+    accept::Accept,
+    respond::{self, Response},
+    route::{self, NoRoute, Route},
+    verbs::{Exchange, header},
+};
+use crate::{
+    api::{Status, discovery},
+    schema::builtin,
+    store::Store,
+    value::Str,
+};
+
+/// The real server's limit.
+const MOST_BODY_BYTES: usize = 3 << 20;
+
+/// A cluster's API as a [`tower_service::Service`], for any client that is built on `http` 1.x.
+#[derive(Clone)]
+pub struct Service {
+    store: Arc<Store>,
+    actor: Option<Str>,
+}
+
+impl Service {
+    /// Without an `actor`, each request's User-Agent names one.
+    pub(crate) fn new(store: Arc<Store>, actor: Option<Str>) -> Service {
+        Service { store, actor }
+    }
+
+    fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
+        let head = self.store.head();
+        let document = match route::route(&head, request.uri.path())? {
+            Route::Objects { target, is_watch } => {
+                let mut exchange = Exchange {
+                    store: &self.store,
+                    head,
+                    request,
+                    body,
+                    actor: self.actor.as_ref(),
+                    warnings: Vec::new(),
+                };
+                let mut response = exchange.answer(target, is_watch).unwrap_or_else(|status| respond::refusal(&status));
+                respond::add_warnings(&mut response, &exchange.warnings);
+                return Ok(response);
+            }
+            Route::CoreVersions => discovery::core_versions(
+                request.uri.authority().map_or(header(request, header::HOST), |host| host.as_str()),
+            ),
+            Route::Groups => discovery::group_list(&head),
+            Route::Group(group) => discovery::group(&head, &group).ok_or(NoRoute::Plain)?,
+            Route::Resources(group, version) => {
+                discovery::resource_list(&head, &group, &version).ok_or_else(|| route::missing(&group))?
+            }
+            Route::Other => {
+                return match request.uri.path().trim_end_matches('/') {
+                    "/version" => Ok(respond::with_body(200, respond::JSON, Body::whole(builtin::VERSION))),
+                    "/healthz" | "/livez" | "/readyz" => Ok(respond::text(200, "ok")),
+                    _ => Err(NoRoute::Plain),
+                };
+            }
+        };
+        if request.method != Method::GET {
+            return Err(NoRoute::Status(Status::no_such_method()));
+        }
+        Accept::negotiate(header(request, header::ACCEPT))
+            .and_then(|accept| accept.document(200, &document))
+            .map_err(NoRoute::Status)
+    }
+}
+
+/// The whole body in a buffer of its own size, since the log keeps it.
+async fn read_body<B: http_body::Body>(body: B) -> Result<Bytes, Status> {
+    let too_large = || Status::too_large(format_args!("limit is {MOST_BODY_BYTES}"));
+    let size =
+        usize::try_from(body.size_hint().lower()).ok().filter(|size| *size <= MOST_BODY_BYTES).ok_or_else(too_large)?;
+    let (mut body, mut bytes) = (std::pin::pin!(body), Vec::with_capacity(size));
+    while let Some(frame) = body.frame().await {
+        if let Ok(data) = frame.map_err(|_| Status::bad_request("the request's body could not be read"))?.into_data() {
+            if bytes.len() + data.remaining() > MOST_BODY_BYTES {
+                return Err(too_large());
+            }
+            bytes.put(data);
+        }
+    }
+    Ok(bytes.into_boxed_slice().into())
+}
+
+impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B>> for Service {
+    type Response = http::Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: http::Request<B>) -> Self::Future {
+        let (service, (request, body)) = (self.clone(), request.into_parts());
+        Box::pin(async move {
+            Ok(match read_body(body).await.map_err(NoRoute::Status).and_then(|body| service.answer(&request, body)) {
+                Ok(response) => response,
+                Err(NoRoute::Status(status)) => respond::refusal(&status),
+                Err(NoRoute::Plain) => respond::text(404, "404 page not found\n"),
+            })
+        })
+    }
+}
+
+impl std::fmt::Debug for Service {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Service").field("actor", &self.actor).finish_non_exhaustive()
+    }
+}

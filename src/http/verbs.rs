@@ -1,0 +1,140 @@
+//! Requests for objects: from a method and path to a read or a write of the store.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{Method, header};
+
+use super::{
+    Body,
+    accept::Accept,
+    respond::{self, Response},
+};
+use crate::{
+    api::{Query, Status, Target, Write, read},
+    log::{Request, Verb},
+    projection::View,
+    store::{Payload, Store, Watcher},
+    value::Str,
+};
+
+const PATCH_TYPES: [(&str, Verb); 4] = [
+    ("application/json-patch+json", Verb::JsonPatch),
+    ("application/merge-patch+json", Verb::MergePatch),
+    ("application/apply-patch+yaml", Verb::Apply),
+    ("application/strategic-merge-patch+json", Verb::StrategicPatch),
+];
+
+/// One request for objects, while it is being answered.
+pub(super) struct Exchange<'a> {
+    pub store: &'a Arc<Store>,
+    pub head: View,
+    pub request: &'a http::request::Parts,
+    pub body: Bytes,
+    /// The name that the client was given, if it has one.
+    pub actor: Option<&'a Str>,
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn header<'a>(request: &'a http::request::Parts, name: header::HeaderName) -> &'a str {
+    request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("")
+}
+
+impl Exchange<'_> {
+    pub(super) fn answer(&mut self, target: Target, is_watch: bool) -> Result<Response, Status> {
+        self.warnings.extend(read::deprecation(&target));
+        let (is_object, resource) = (!target.name.is_empty(), &target.resource);
+        let has_namespace = !resource.namespaced || !target.namespace.is_empty();
+        let (name, verb) = match self.request.method {
+            Method::GET => (if is_object { "get" } else { "list" }, None),
+            Method::POST if has_namespace && is_object != target.subresource.is_empty() => {
+                ("create", Some(Verb::Create))
+            }
+            Method::PUT if is_object => ("update", Some(Verb::Update)),
+            Method::PATCH if is_object => ("patch", Some(self.patch_verb(&target)?)),
+            Method::DELETE if is_object => ("delete", Some(Verb::Delete)),
+            Method::DELETE if has_namespace => ("deletecollection", Some(Verb::DeleteCollection)),
+            _ => return Err(Status::no_such_method()),
+        };
+        let verbs = resource.subresource(&target.subresource).map_or(&resource.verbs, |subresource| &subresource.verbs);
+        if !verbs.iter().any(|allowed| allowed == name) {
+            return Err(Status::no_such_method());
+        }
+        let accept = Accept::negotiate(header(self.request, header::ACCEPT))?;
+        match verb {
+            None => self.read(target, accept, is_watch),
+            Some(Verb::DeleteCollection) => self.delete_collection(target, accept),
+            Some(verb) => match self.write(target.clone(), verb)? {
+                (code, Payload::Stored(version)) => accept.stored(code, &target, &version),
+                (code, Payload::Value(value)) => accept.object(code, value),
+            },
+        }
+    }
+
+    fn uri(&self) -> &str {
+        self.request.uri.path_and_query().map_or("", |uri| uri.as_str())
+    }
+
+    fn content_type(&self) -> &str {
+        header(self.request, header::CONTENT_TYPE).split(';').next().unwrap_or("").trim()
+    }
+
+    fn patch_verb(&self, target: &Target) -> Result<Verb, Status> {
+        let is_custom = target.resource.custom.is_some();
+        let offered = &PATCH_TYPES[..PATCH_TYPES.len() - usize::from(is_custom)];
+        offered.iter().find(|(name, _)| *name == self.content_type()).map(|(_, verb)| *verb).ok_or_else(|| {
+            if is_custom {
+                Status::unsupported_media_type(&offered.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
+            } else {
+                Status::generic(415, "UnsupportedMediaType", "415: Unsupported Media Type")
+            }
+        })
+    }
+
+    fn read(&self, target: Target, accept: Accept, is_watch: bool) -> Result<Response, Status> {
+        let query = Query::of(self.uri());
+        if is_watch || (target.name.is_empty() && query.flag("watch") == Some(true)) {
+            let watcher = Watcher::start(self.store, &target, &query)?;
+            let chunks =
+                futures_util::stream::unfold((watcher, target.resource), move |(mut watcher, resource)| async move {
+                    let notices = watcher.next().await?;
+                    Some((accept.notices(&resource, &notices), (watcher, resource)))
+                });
+            Ok(respond::with_body(200, respond::JSON, Body::stream(chunks)))
+        } else if target.name.is_empty() {
+            accept.list(&target.resource, read::list(&self.head, &target, &query)?)
+        } else if matches!(target.subresource.as_str(), "log" | "exec" | "attach" | "portforward" | "proxy") {
+            Err(Status::bad_request(format_args!("{} needs a kubelet, and this cluster runs none", target.subresource)))
+        } else {
+            accept.stored(200, &target, &*read::get(&self.head, &target, &query)?)
+        }
+    }
+
+    fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {
+        let agent = header(self.request, header::USER_AGENT).split('/').next().unwrap_or("");
+        let actor = self.actor.cloned().unwrap_or_else(|| if agent.is_empty() { "admin" } else { agent }.into());
+        let content_type = PATCH_TYPES
+            .iter()
+            .find(|(_, of)| *of == verb)
+            .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
+        let request = Request { uri: self.uri().into(), content_type, body: self.body.clone(), dry_run: false };
+        let answer = self.store.execute(&Write::sent(target, verb, actor, agent, request));
+        self.warnings.extend(answer.warnings);
+        answer.result
+    }
+
+    /// Deletes what a list would show, one object at a time, and answers with that list.
+    fn delete_collection(&mut self, target: Target, accept: Accept) -> Result<Response, Status> {
+        let page = read::list(&self.head, &target, &Query::of(self.uri()))?;
+        if page.items.is_empty() {
+            self.write(target.clone(), Verb::DeleteCollection)?;
+        }
+        for item in &page.items {
+            match self.write(Target { name: item.key().name.clone(), ..target.clone() }, Verb::DeleteCollection) {
+                Err(status) if status.code() != 404 => return Err(status),
+                _ => {}
+            }
+        }
+        accept.list(&target.resource, page)
+    }
+}

@@ -1,0 +1,178 @@
+//! One write, as the log keeps it. These types are the recording format: add only at the end, with a default.
+
+use std::{fmt, sync::Arc};
+
+use bytes::Bytes;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Marker, ObjectKey, Revision};
+use crate::{
+    fields::OwnershipDelta,
+    value::{Delta, Str, Value},
+};
+
+/// One place in the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    #[serde(rename = "e")]
+    Event(Arc<Event>),
+    #[serde(rename = "m")]
+    Marker(Arc<Marker>),
+}
+
+impl Entry {
+    pub(crate) fn as_event(&self) -> Option<&Arc<Event>> {
+        match self {
+            Entry::Event(event) => Some(event),
+            Entry::Marker(_) => None,
+        }
+    }
+}
+
+/// A write to one object: who sent what, and what came of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// When it happened, by the cluster's clock.
+    #[serde(with = "chrono::serde::ts_microseconds")]
+    pub time: DateTime<Utc>,
+    /// Whether a client sent it.
+    pub origin: Origin,
+    /// Who sent it: a dedicated client's name, else the User-Agent up to its first slash, else the user.
+    pub actor: Str,
+    /// The field manager that it named, or else the one that its User-Agent implies.
+    pub manager: Str,
+    /// What kind of write it was.
+    pub verb: Verb,
+    /// The subresource that it went to, or `""`.
+    pub subresource: Str,
+    /// The object.
+    pub key: ObjectKey,
+    /// The object's kind, such as `Deployment`.
+    pub kind: Str,
+    /// The object's uid, or `""` if there was no object.
+    pub uid: Str,
+    /// The request as it was sent.
+    pub request: Request,
+    /// What came of it.
+    pub outcome: Outcome,
+}
+
+impl Event {
+    /// The change that it made, if it made one.
+    pub fn change(&self) -> Option<&Change> {
+        match &self.outcome {
+            Outcome::Changed(change) => Some(change),
+            Outcome::Unchanged | Outcome::Rejected(_) => None,
+        }
+    }
+
+    /// The revision that it took, if it changed something.
+    pub fn revision(&self) -> Option<Revision> {
+        self.change().map(|change| change.revision)
+    }
+}
+
+/// Where an event came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Origin {
+    /// A client's request.
+    Client,
+    /// The server's own work that followed from a request, such as allocating an address or establishing a CRD.
+    Server,
+    /// A fixture.
+    Fixture,
+    /// What every new cluster has, such as the `default` namespace.
+    Bootstrap,
+}
+
+/// The kind of a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Verb {
+    /// `POST`.
+    Create,
+    /// `PUT`.
+    Update,
+    /// A JSON patch.
+    JsonPatch,
+    /// A JSON merge patch.
+    MergePatch,
+    /// A strategic merge patch.
+    StrategicPatch,
+    /// Server-side apply.
+    Apply,
+    /// `DELETE` of one object.
+    Delete,
+    /// `DELETE` of a collection, which is one event for each object.
+    DeleteCollection,
+    /// A fixture, stored as given.
+    Seed,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Verb::Create => "create",
+            Verb::Update => "update",
+            Verb::JsonPatch => "json-patch",
+            Verb::MergePatch => "merge-patch",
+            Verb::StrategicPatch => "strategic-patch",
+            Verb::Apply => "apply",
+            Verb::Delete => "delete",
+            Verb::DeleteCollection => "delete-collection",
+            Verb::Seed => "seed",
+        })
+    }
+}
+
+/// A request as it was sent, less its credentials. It is empty where no client sent one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// The path and query.
+    pub uri: Str,
+    /// The body's media type.
+    pub content_type: Str,
+    /// The body.
+    pub body: Bytes,
+    /// Whether it asked for a dry run.
+    pub dry_run: bool,
+}
+
+/// What came of a write.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// It changed the object, and took a revision.
+    Changed(Change),
+    /// It was accepted and changed nothing.
+    Unchanged,
+    /// It was refused with this `Status`.
+    Rejected(Value),
+}
+
+/// The facts of one change. Folding them needs no merging, defaulting or validation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// The revision that it took.
+    pub revision: Revision,
+    /// Whether the object came, changed or went.
+    pub effect: Effect,
+    /// To the object apart from its status, `resourceVersion` and `managedFields`.
+    pub(crate) object: Option<Delta>,
+    pub(crate) status: Option<Delta>,
+    pub(crate) ownership: Option<OwnershipDelta>,
+}
+
+/// What a change did to its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effect {
+    /// It did not exist before.
+    Created,
+    /// It exists before and after.
+    Modified,
+    /// It no longer exists.
+    Deleted,
+}

@@ -1,0 +1,16 @@
+//! The events that are a cluster's only state, and the file that holds them.
+
+mod event;
+mod key;
+mod marker;
+
+pub(crate) use event::Entry;
+pub use event::{Change, Effect, Event, Origin, Outcome, Request, Verb};
+pub use key::{Collection, ObjectKey, Revision};
+pub(crate) use marker::{Marker, Settings};
+
+/// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.
+pub(crate) trait Journal: Send {
+    /// Takes all of the entries, or fails and takes none.
+    fn append(&mut self, entries: &[Entry]) -> std::io::Result<()>;
+}

@@ -1,0 +1,95 @@
+//! A log with its projections. A fork holds only its own entries, and reads the rest from its parent.
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::{Version, View, index::Index};
+use crate::log::{Collection, Entry, Marker, ObjectKey, Revision};
+
+pub(crate) struct Timeline {
+    /// The moment that this timeline continues from.
+    pub(super) parent: Option<View>,
+    pub(super) own: RwLock<Segment>,
+}
+
+#[derive(Default)]
+pub(super) struct Segment {
+    pub entries: Vec<Entry>,
+    /// For each revision made here, the length of the whole log just after it.
+    pub lengths: Vec<usize>,
+    /// The markers again, each with the length of the whole log just after it.
+    pub markers: Vec<(usize, Arc<Marker>)>,
+    pub collections: FxHashMap<Collection, Index>,
+}
+
+/// An entry that cannot follow the ones before it, which only a damaged log has.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FoldError {
+    #[error("revision {found} stands where revision {expected} should")]
+    OutOfOrder { expected: Revision, found: Revision },
+    #[error("the change at revision {0} does not fit the state of {1}")]
+    Mismatch(Revision, Box<ObjectKey>),
+}
+
+impl Timeline {
+    pub(crate) fn empty() -> Arc<Timeline> {
+        Arc::new(Timeline { parent: None, own: RwLock::default() })
+    }
+
+    /// A timeline that shares everything up to `parent`, and nothing after.
+    pub(crate) fn after(parent: View) -> Arc<Timeline> {
+        Arc::new(Timeline { parent: Some(parent), own: RwLock::default() })
+    }
+
+    /// The present.
+    pub(crate) fn head(self: &Arc<Self>) -> View {
+        let (own, (revision, length)) = (self.own.read(), self.start());
+        View {
+            timeline: self.clone(),
+            revision: Revision(revision.0 + own.lengths.len() as u64),
+            length: length + own.entries.len(),
+        }
+    }
+
+    /// The revision and log length that this timeline's own entries start after.
+    pub(super) fn start(&self) -> (Revision, usize) {
+        self.parent.as_ref().map_or((Revision(0), 0), |parent| (parent.revision, parent.length))
+    }
+
+    /// Adds an entry to the log and folds it into the projections. Returns the version that it made, if any.
+    pub(crate) fn append(&self, entry: Entry) -> Result<Option<Arc<Version>>, FoldError> {
+        let (mut own, (revision, length)) = (self.own.write(), self.start());
+        let length = length + own.entries.len() + 1;
+        let mut made = None;
+        match &entry {
+            Entry::Marker(marker) => own.markers.push((length, marker.clone())),
+            Entry::Event(event) if let Some(change) = event.change() => {
+                let expected = Revision(revision.0 + own.lengths.len() as u64).next();
+                if change.revision != expected {
+                    return Err(FoldError::OutOfOrder { expected, found: change.revision });
+                }
+                let index = own.collections.entry(event.key.collection.clone()).or_default();
+                let last = index.chain(&event.key).last().cloned().or_else(|| self.parent.as_ref()?.last(&event.key));
+                let version = Version::fold(last.as_deref(), event, change)
+                    .map_err(|_| FoldError::Mismatch(change.revision, Box::new(event.key.clone())))?;
+                index.push(made.insert(Arc::new(version)).clone());
+                own.lengths.push(length);
+            }
+            Entry::Event(_) => {}
+        }
+        own.entries.push(entry);
+        Ok(made)
+    }
+}
+
+/// Unlinks parents one by one, so that a long line of forks cannot overflow the stack.
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        let mut next = self.parent.take();
+        while let Some(mut timeline) = next.and_then(|view| Arc::into_inner(view.timeline)) {
+            next = timeline.parent.take();
+        }
+    }
+}

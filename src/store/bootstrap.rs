@@ -1,0 +1,34 @@
+//! What a real server creates when it first starts. It is written once for each process, and every cluster forks it.
+
+use std::sync::LazyLock;
+
+use super::{Clock, Store};
+use crate::{
+    api::{Target, Write},
+    log::{Origin, Settings, Verb},
+    projection::{Timeline, View},
+    schema::builtin,
+    value::json,
+};
+
+/// One object on each line: its plural, then its JSON.
+const OBJECTS: &str = include_str!("bootstrap.txt");
+
+pub(super) fn view() -> &'static View {
+    static VIEW: LazyLock<View> = LazyLock::new(|| {
+        let store = Store::on(Timeline::empty(), Settings::default(), Clock::Stopped(Settings::EPOCH));
+        for (plural, text) in OBJECTS.lines().filter_map(|line| line.split_once('\t')) {
+            let object = json::parse(text.as_bytes()).expect("the bootstrap objects are JSON").value;
+            let api_version = object["apiVersion"].text();
+            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+            let resource = builtin::resource(group, version, plural).expect("the bootstrap objects are built in");
+            let target = Target::new(resource, object.at("metadata.namespace").text(), "");
+            let write = Write { origin: Origin::Bootstrap, ..Write::by_server(target, Verb::Create, &object) };
+            if let Err(status) = store.execute(&write).result {
+                panic!("a bootstrap object is refused: {}", status.message());
+            }
+        }
+        store.head()
+    });
+    &VIEW
+}

@@ -1,0 +1,99 @@
+//! Deciding a write, appending its events, and answering it.
+
+use std::{collections::VecDeque, io, sync::Arc};
+
+use super::Store;
+use crate::{
+    api::{self, Reply, Status, Transaction, Write},
+    log::{Collection, Entry, Journal, Outcome},
+    projection::Version,
+    value::Value,
+};
+
+pub(crate) struct Answer {
+    /// The status code and body, or the refusal.
+    pub result: Result<(u16, Payload), Status>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) enum Payload {
+    Stored(Arc<Version>),
+    Value(Value),
+}
+
+impl Store {
+    /// Carries out a write, and whatever the server's own controllers do about it, before answering.
+    pub(crate) fn execute(&self, write: &Write) -> Answer {
+        let mut pending = VecDeque::new();
+        let answer = self.commit(write, &mut pending);
+        while let Some(follow_up) = pending.pop_front() {
+            self.commit(&follow_up, &mut pending);
+        }
+        answer
+    }
+
+    fn commit(&self, write: &Write, follow_ups: &mut VecDeque<Write>) -> Answer {
+        let (mut journals, head, decision) = loop {
+            let view = self.head();
+            let decision = Transaction::new(write, &view, self.settings, self.clock.now()).decide();
+            let (journals, head) = (self.journals.lock(), self.head());
+            if decision.holds_at(&head) {
+                break (journals, head, decision);
+            }
+        };
+        let mut revision = head.revision();
+        let entries = decision.events.into_iter().map(|mut event| {
+            if let Outcome::Changed(change) = &mut event.outcome {
+                revision = revision.next();
+                change.revision = revision;
+            }
+            Entry::Event(Arc::new(event))
+        });
+        let appended = self.append(&mut journals, entries.collect());
+        drop(journals);
+
+        let result = appended
+            .map_err(|error| Status::internal(format_args!("the write could not be recorded: {error}")))
+            .and_then(|made| {
+                for version in &made {
+                    follow_ups.extend(api::follow_ups(&self.head(), version));
+                }
+                match decision.reply? {
+                    Reply::Value(code, value) => Ok((code, Payload::Value(value))),
+                    Reply::Stored(code) => {
+                        let version = made
+                            .into_iter()
+                            .rfind(|version| *version.key() == decision.subject)
+                            .or_else(|| head.get(&decision.subject));
+                        Ok((code, Payload::Stored(version.ok_or_else(|| Status::not_found(write.target.named()))?)))
+                    }
+                }
+            });
+        Answer { result, warnings: decision.warnings }
+    }
+
+    /// Returns the versions that the entries made. Taking `journals` proves that the caller holds the append lock.
+    pub(super) fn append(
+        &self,
+        journals: &mut [Box<dyn Journal>],
+        entries: Vec<Entry>,
+    ) -> io::Result<Vec<Arc<Version>>> {
+        journals.iter_mut().try_for_each(|journal| journal.append(&entries))?;
+        let mut made = Vec::new();
+        for entry in entries {
+            made.extend(self.timeline.append(entry).map_err(io::Error::other)?);
+        }
+        let signals = self.signals.lock();
+        for collection in made.iter().map(|version| &version.key().collection) {
+            // A change to a CRD may end the watches of its objects.
+            if *collection == Collection::DEFINITIONS {
+                let mut all: Vec<_> = signals.iter().collect();
+                all.sort_by_key(|(collection, _)| *collection);
+                all.into_iter().for_each(|(_, signal)| signal.notify_waiters());
+            } else if let Some(signal) = signals.get(collection) {
+                signal.notify_waiters();
+            }
+        }
+        Ok(made)
+    }
+}

@@ -1,0 +1,72 @@
+//! One log with its projections: append, watch, fork.
+
+mod bootstrap;
+mod clock;
+mod commit;
+mod watch;
+
+use std::sync::Arc;
+
+pub(crate) use clock::Clock;
+pub(crate) use commit::{Answer, Payload};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tokio::sync::Notify;
+pub(crate) use watch::Watcher;
+
+use crate::{
+    log::{Collection, Entry, Journal, Marker, Settings},
+    projection::{Timeline, View},
+};
+
+pub(crate) struct Store {
+    timeline: Arc<Timeline>,
+    pub settings: Settings,
+    pub clock: Clock,
+    /// Held for each append, and never while deciding.
+    journals: Mutex<Vec<Box<dyn Journal>>>,
+    /// Wakes the watchers of a collection.
+    signals: Mutex<FxHashMap<Collection, Arc<Notify>>>,
+}
+
+impl Store {
+    /// A cluster that holds only what a new real one does.
+    pub(crate) fn new(settings: Settings, clock: Clock) -> Store {
+        Store::fork(bootstrap::view().clone(), settings, clock)
+    }
+
+    /// A cluster that continues from `view`, and from then on shares nothing with the one that it came from.
+    pub(crate) fn fork(view: View, settings: Settings, clock: Clock) -> Store {
+        let is_new = view.settings() != settings;
+        let store = Store::on(Timeline::after(view), settings, clock);
+        if is_new {
+            store.mark(Marker::Settings(settings)).expect("a new store has no journal to fail");
+        }
+        store
+    }
+
+    fn on(timeline: Arc<Timeline>, settings: Settings, clock: Clock) -> Store {
+        Store { timeline, settings, clock, journals: Mutex::default(), signals: Mutex::default() }
+    }
+
+    /// The present.
+    pub(crate) fn head(&self) -> View {
+        self.timeline.head()
+    }
+
+    /// Gives `journal` the log so far, and from now on each entry before its write is answered.
+    pub(crate) fn add_journal(&self, mut journal: Box<dyn Journal>) -> std::io::Result<()> {
+        let mut journals = self.journals.lock();
+        journal.append(&self.head().entries_from(0))?;
+        journals.push(journal);
+        Ok(())
+    }
+
+    pub(crate) fn mark(&self, marker: Marker) -> std::io::Result<()> {
+        self.append(&mut self.journals.lock(), vec![Entry::Marker(Arc::new(marker))]).map(drop)
+    }
+
+    fn signal(&self, collection: &Collection) -> Arc<Notify> {
+        self.signals.lock().entry(collection.clone()).or_default().clone()
+    }
+}

@@ -1,0 +1,102 @@
+//! A watch is a cursor into the log. One that is not read holds nothing back and buffers nothing.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout_at},
+};
+
+use super::Store;
+use crate::{
+    api::{
+        self, Query, Status, Target,
+        read::{self, Filter, Notice},
+    },
+    log::{Collection, Revision},
+    projection::View,
+};
+
+const BATCH: usize = 64;
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+/// How long a real server lets a watch run that names no timeout, at the least.
+const DEFAULT_TIMEOUT_SECONDS: u32 = 1800;
+
+pub(crate) struct Watcher {
+    store: Arc<Store>,
+    filter: Filter,
+    collection: Collection,
+    signal: Arc<Notify>,
+    /// What is left of the opening notices.
+    opening: std::vec::IntoIter<Notice>,
+    cursor: Revision,
+    deadline: Instant,
+    /// When a bookmark is due, if it takes them, and the revision that the last one told.
+    bookmark: Option<(Instant, Revision)>,
+    is_over: bool,
+}
+
+impl Watcher {
+    pub(crate) fn start(store: &Arc<Store>, target: &Target, query: &Query) -> Result<Watcher, Status> {
+        let filter = Filter::new(target, query)?;
+        let seconds =
+            query.int("timeoutSeconds")?.and_then(|seconds| u32::try_from(seconds).ok()).filter(|seconds| *seconds > 0);
+        let (opening, cursor) = read::watch_start(&store.head(), &filter, query)?;
+        let (collection, now) = (api::collection_of(&target.resource), Instant::now());
+        Ok(Watcher {
+            store: store.clone(),
+            filter,
+            signal: store.signal(&collection),
+            collection,
+            is_over: matches!(opening.last(), Some(Notice::Error(_))),
+            opening: opening.into_iter(),
+            cursor,
+            deadline: now + Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
+            bookmark: (query.flag("allowWatchBookmarks") == Some(true)).then_some((now + BOOKMARK_INTERVAL, cursor)),
+        })
+    }
+
+    /// The next notices, at least one, or `None` when the watch is over.
+    pub(crate) async fn next(&mut self) -> Option<Vec<Notice>> {
+        if self.opening.len() > 0 {
+            return Some(self.opening.by_ref().take(BATCH).collect());
+        }
+        let signal = self.signal.clone();
+        while !self.is_over {
+            // Made before the read, so that no change can fall between the two.
+            let changed = signal.notified();
+            let head = self.store.head();
+            let changes = head.changes(&self.collection, self.cursor, BATCH);
+            if let Some(last) = changes.last() {
+                self.cursor = last.after.revision;
+                let notices: Vec<_> = changes.into_iter().filter_map(|change| self.filter.notice(change)).collect();
+                if notices.is_empty() {
+                    continue;
+                }
+                return Some(notices);
+            }
+            let now = Instant::now();
+            if let Some((due, told)) = self.bookmark.as_mut().filter(|(due, _)| *due <= now) {
+                *due = now + BOOKMARK_INTERVAL;
+                if std::mem::replace(told, head.revision()) < head.revision() {
+                    return Some(vec![Notice::Bookmark { revision: head.revision(), ends_initial_events: false }]);
+                }
+            }
+            self.is_over = now >= self.deadline || self.is_outdated(&head);
+            if !self.is_over {
+                let _ =
+                    timeout_at(self.bookmark.map_or(self.deadline, |(due, _)| due.min(self.deadline)), changed).await;
+            }
+        }
+        None
+    }
+
+    /// Whether its CRD is gone or has another spec, which ends a watch on a real server too.
+    fn is_outdated(&self, head: &View) -> bool {
+        let resource = &self.filter.target.resource;
+        resource.custom.as_ref().is_some_and(|then| {
+            let now = head.resource(&resource.group, &resource.version, &resource.plural);
+            now.as_ref().and_then(|now| now.custom.as_ref()).is_none_or(|now| now.crd["spec"] != then.crd["spec"])
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! Plays every scenario against a fresh `Cluster`.
+
+use std::panic::catch_unwind;
+use std::thread;
+
+use anyhow::{Result, anyhow};
+use bytes::Bytes;
+use http::Request;
+use http_body_util::Full;
+use kube_rewind::Cluster;
+use tower_service::Service;
+
+use super::compare::{assert_all_passed, check};
+use super::selection::{Case, selected_cases};
+use super::transport::read_whole;
+
+/// Fixed, so that a failure repeats.
+const NAMESPACE_ID: u32 = 0x5ce7_a210;
+
+#[test]
+fn the_cluster_gives_the_recorded_answers() -> Result<()> {
+    let cases = selected_cases()?;
+    let share = cases.len().div_ceil(thread::available_parallelism()?.get());
+    let outcome = |case: &Case| {
+        let played = catch_unwind(|| play(case));
+        (case.label.clone(), played.unwrap_or_else(|_| Err(anyhow!("panicked, as printed above"))))
+    };
+    assert_all_passed(thread::scope(|scope| {
+        let workers: Vec<_> =
+            cases.chunks(share).map(|cases| scope.spawn(|| cases.iter().map(outcome).collect::<Vec<_>>())).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("panics are caught")).collect()
+    }));
+    Ok(())
+}
+
+/// On a paused clock, waits and watches cost no real time.
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn play(case: &Case) -> Result<()> {
+    let cluster = Cluster::new();
+    let service = cluster.service("conform");
+    let transport = async |request: Request<Bytes>| read_whole(service.clone().call(request.map(Full::new))).await;
+    check(&transport, &case.scenario, &case.answers, NAMESPACE_ID).await
+}
