@@ -2,7 +2,10 @@
 
 mod custom_resource;
 pub(super) mod custom_resource_definition;
+mod deployment;
 mod namespace;
+mod pod;
+mod pod_template;
 
 use std::sync::LazyLock;
 
@@ -16,7 +19,10 @@ use crate::{log::Collection, schema::Resource};
 #[rustfmt::skip]
 static KINDS: &[(&str, &str, &Kind)] = &[
     ("apiextensions.k8s.io/v1", "customresourcedefinitions", &custom_resource_definition::KIND),
+    ("apps/v1", "deployments", &deployment::KIND),
     ("v1", "namespaces", &namespace::KIND),
+    ("v1", "pods", &pod::KIND),
+    ("v1", "podtemplates", &pod_template::KIND),
 ];
 
 static BY_NAME: LazyLock<FxHashMap<(&str, &str), &Kind>> =

@@ -4,8 +4,10 @@
 mod cursor;
 pub(crate) mod metadata;
 pub(crate) mod names;
+pub(crate) mod numbers;
 mod problem;
 mod rules;
+pub(crate) mod selectors;
 
 pub(crate) use cursor::{Check, Report};
 pub(crate) use problem::{Problem, Reason};

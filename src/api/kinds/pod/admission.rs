@@ -1,0 +1,143 @@
+//! What the default admission plugins do to a pod: Priority, DefaultTolerationSeconds and RuntimeClass.
+
+use crate::{
+    api::{Status, Transaction},
+    log::Collection,
+    schema::quantity::Quantity,
+    value::{Map, Value, go_quote, map},
+};
+
+pub(crate) const PRIORITY_CLASSES: Collection = Collection::new("scheduling.k8s.io", "priorityclasses");
+const RUNTIME_CLASSES: Collection = Collection::new("node.k8s.io", "runtimeclasses");
+
+pub(super) fn admit(tx: &mut Transaction, pod: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    if !tx.write.target.subresource.is_empty() {
+        return Ok(());
+    }
+    tolerate_node_trouble(pod);
+    let Some(old) = old else {
+        return resolve_priority(tx, pod).and_then(|()| apply_runtime_class(tx, pod)).map_err(|why| refusal(pod, &why));
+    };
+    for path in ["spec.priority", "spec.preemptionPolicy"] {
+        if pod.at(path).is_null() {
+            pod.copy_from(old, path);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn refusal(pod: &Value, why: &str) -> Status {
+    let name = [pod.at("metadata.name"), pod.at("metadata.generateName")].into_iter().find(|name| !name.is_empty());
+    Status::forbidden(("", "pods", name.map_or("Unknown", Value::text)), why)
+}
+
+fn tolerate_node_trouble(pod: &mut Value) {
+    for taint in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
+        let covers = |toleration: &Value| {
+            [taint, ""].contains(&toleration["key"].text()) && ["NoExecute", ""].contains(&toleration["effect"].text())
+        };
+        if !pod.at("spec.tolerations").items().iter().any(covers) {
+            let toleration =
+                map! {"effect" => "NoExecute", "key" => taint, "operator" => "Exists", "tolerationSeconds" => 300};
+            pod.push("spec.tolerations", toleration);
+        }
+    }
+}
+
+fn resolve_priority(tx: &mut Transaction, pod: &mut Value) -> Result<(), String> {
+    let class = match pod.at("spec.priorityClassName").text() {
+        "" => {
+            let classes = tx.list(&PRIORITY_CLASSES, "").into_iter();
+            classes.filter(|class| class.at("globalDefault").is_true()).min_by_key(|class| class.at("value").as_int())
+        }
+        name => {
+            let class = tx.get(&PRIORITY_CLASSES.key("", name));
+            Some(class.ok_or_else(|| format!("no PriorityClass with name {name} was found"))?)
+        }
+    };
+    let (mut priority, mut policy) = (Value::from(0), Value::from("PreemptLowerPriority"));
+    if let Some(class) = class {
+        pod.set("spec.priorityClassName", class.at("metadata.name"));
+        (priority, policy) = (class.at("value").clone(), class.at("preemptionPolicy").clone());
+    }
+    let computed = [
+        ("spec.priority", priority, "integer value of priority"),
+        ("spec.preemptionPolicy", policy, "string value of PreemptionPolicy"),
+    ];
+    for (path, value, what) in computed {
+        if !pod.at(path).is_null() && *pod.at(path) != value {
+            let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            return Err(format!(
+                "the {what} ({}) must not be provided in pod spec; priority admission controller computed {} from \
+                 the given PriorityClass name",
+                plain(pod.at(path)),
+                plain(&value)
+            ));
+        }
+        pod.set(path, value);
+    }
+    Ok(())
+}
+
+fn apply_runtime_class(tx: &mut Transaction, pod: &mut Value) -> Result<(), String> {
+    let Some(name) = pod.at("spec.runtimeClassName").as_str() else { return Ok(()) };
+    let class = tx.get(&RUNTIME_CLASSES.key("", name));
+    let class = class.ok_or_else(|| format!("pod rejected: RuntimeClass {} not found", go_quote(name)))?;
+
+    let (overhead, given) = (class.at("overhead.podFixed"), pod.at("spec.overhead"));
+    if !overhead.is_empty() {
+        let differs = |(_, a, b): (_, Option<&Value>, Option<&Value>)| a.map(Quantity::of) != b.map(Quantity::of);
+        if !given.is_empty() && Map::zip(given.entries(), overhead.entries()).any(differs) {
+            return Err("pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead".into());
+        }
+        pod.set("spec.overhead", overhead);
+    }
+    for (key, wanted) in class.at("scheduling.nodeSelector").entries() {
+        if let Some(have) = pod.at("spec.nodeSelector").get(key).filter(|have| *have != wanted) {
+            let (wanted, have) = (wanted.text(), have.text());
+            return Err(format!(
+                "conflict: runtimeClass.scheduling.nodeSelector[{key}] = {wanted}; pod.spec.nodeSelector[{key}] = {have}"
+            ));
+        }
+        pod.slot("spec.nodeSelector").map_mut().insert(key.clone(), wanted);
+    }
+    if !class.at("scheduling").is_null() {
+        let all = [pod.at("spec.tolerations").items(), class.at("scheduling.tolerations").items()].concat();
+        pod.set("spec.tolerations", without_covered(&all));
+    }
+    Ok(())
+}
+
+/// Leaves out each toleration that another one includes.
+fn without_covered(all: &[Value]) -> Vec<Value> {
+    let mut kept: Vec<Value> = Vec::new();
+    for (index, toleration) in all.iter().enumerate() {
+        let later = all[index + 1..].iter().filter(|other| *other != toleration);
+        if !kept.iter().chain(later).any(|other| includes(other, toleration)) {
+            kept.push(toleration.clone());
+        }
+    }
+    kept
+}
+
+fn includes(wide: &Value, narrow: &Value) -> bool {
+    let takes_any_value = wide["operator"] == "Exists";
+    let outlasts = |seconds| narrow["tolerationSeconds"].as_int().is_some_and(|shorter| shorter <= seconds);
+    wide == narrow
+        || ((wide["key"] == narrow["key"] || (wide["key"].is_null() && takes_any_value))
+            && (wide["effect"].is_null() || wide["effect"] == narrow["effect"])
+            && (wide["effect"] != "NoExecute" || wide["tolerationSeconds"].as_int().is_none_or(outlasts))
+            && (takes_any_value || (narrow["operator"] == "Equal" && wide["value"] == narrow["value"])))
+}
+
+/// Only a runtime class may give a pod its overhead.
+pub(super) fn check_overhead(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
+    if pod.at("spec.overhead").is_null() {
+        return Ok(());
+    }
+    let class = tx.get(&RUNTIME_CLASSES.key("", pod.at("spec.runtimeClassName").text()));
+    if class.is_none_or(|class| class.at("overhead").is_null()) {
+        return Err(refusal(pod, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead"));
+    }
+    Ok(())
+}
