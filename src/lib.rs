@@ -1,19 +1,27 @@
 //! An event-sourced fake Kubernetes cluster.
 
 mod api;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod cluster;
 mod error;
 mod fields;
 mod http;
 mod log;
+mod private_file;
 mod projection;
 mod schema;
 mod store;
 mod value;
 
 pub use cluster::Cluster;
+pub use cluster::Recording;
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
+#[cfg(feature = "server")]
+pub use http::listen::Server;
 pub use http::{Body, Service};
+pub use log::file::TornTail;
 pub use log::{Change, Collection, Effect, Event, ObjectKey, Origin, Outcome, Request, Revision, Verb};
 pub use value::{FieldPath, List, Map, Step, Str, Value};

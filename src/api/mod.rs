@@ -15,6 +15,7 @@ mod scale;
 pub(crate) mod selector;
 mod status;
 mod transaction;
+pub(crate) mod user;
 mod write;
 
 pub(crate) use kinds::collection_of;
@@ -23,3 +24,4 @@ pub(crate) use query::Query;
 pub(crate) use request::{Target, Write};
 pub(crate) use status::Status;
 pub(crate) use transaction::{Decision, Reply, Transaction};
+pub(crate) use user::User;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Query, kinds};
+use super::{Query, User, kinds};
 use crate::{
     log::{ObjectKey, Origin, Request, Verb},
     schema::Resource,
@@ -51,6 +51,7 @@ pub(crate) struct Write {
     pub target: Target,
     pub verb: Verb,
     pub origin: Origin,
+    pub user: Arc<User>,
     pub actor: Str,
     pub manager: Str,
     pub query: Query,
@@ -67,7 +68,7 @@ impl Write {
             "" => agent.chars().filter(|letter| !letter.is_control()).take(128).collect(),
             named => named.into(),
         };
-        Write { target, verb, origin: Origin::Client, actor, manager, query, request }
+        Write { target, verb, origin: Origin::Client, user: User::admin(), actor, manager, query, request }
     }
 
     /// A write that the server makes itself. A null body is none.
@@ -77,6 +78,15 @@ impl Write {
             json::write(&mut bytes, body);
         }
         let request = Request { body: bytes.into(), ..Request::default() };
-        Write { target, verb, origin: Origin::Server, actor: SERVER, manager: SERVER, query: Query::of(""), request }
+        Write {
+            target,
+            verb,
+            origin: Origin::Server,
+            user: User::server(),
+            actor: SERVER,
+            manager: SERVER,
+            query: Query::of(""),
+            request,
+        }
     }
 }

@@ -1,6 +1,12 @@
 //! The public face: a cluster, its builder, and recordings.
 
+#[cfg(feature = "server")]
+mod listen;
+mod recording;
+
 use std::sync::Arc;
+
+pub use recording::Recording;
 
 use crate::{
     Error, Result,

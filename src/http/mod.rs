@@ -2,6 +2,8 @@
 
 mod accept;
 mod body;
+#[cfg(feature = "server")]
+pub(crate) mod listen;
 mod respond;
 mod route;
 mod service;

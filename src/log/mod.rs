@@ -1,6 +1,7 @@
 //! The events that are a cluster's only state, and the file that holds them.
 
 mod event;
+pub(crate) mod file;
 mod key;
 mod marker;
 
@@ -13,4 +14,7 @@ pub(crate) use marker::{Marker, Settings};
 pub(crate) trait Journal: Send {
     /// Takes all of the entries, or fails and takes none.
     fn append(&mut self, entries: &[Entry]) -> std::io::Result<()>;
+
+    /// Makes the copy complete and durable. It takes no entries after this.
+    fn finish(&mut self) -> std::io::Result<()>;
 }

@@ -62,6 +62,11 @@ impl Store {
         Ok(())
     }
 
+    /// Every later write is refused, since it could not be recorded.
+    pub(crate) fn finish_journals(&self) -> std::io::Result<()> {
+        self.journals.lock().iter_mut().try_for_each(|journal| journal.finish())
+    }
+
     pub(crate) fn mark(&self, marker: Marker) -> std::io::Result<()> {
         self.append(&mut self.journals.lock(), vec![Entry::Marker(Arc::new(marker))]).map(drop)
     }

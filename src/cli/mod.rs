@@ -1,0 +1,47 @@
+//! The command line, with one file for each subcommand.
+
+mod serve;
+mod stop;
+mod verify;
+
+use std::{io, path::Path, process::ExitCode};
+
+use clap::Parser;
+
+use crate::Recording;
+
+/// A fake Kubernetes cluster that remembers every write.
+#[derive(Parser)]
+#[command(name = "kube-rewind", version)]
+enum Command {
+    Serve(serve::Serve),
+    Verify(verify::Verify),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Serve(command) => command.run(),
+        Command::Verify(command) => command.run(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Opens a recording, and warns if it has a torn tail.
+fn open(path: &Path) -> anyhow::Result<Recording> {
+    let recording = Recording::open(path)?;
+    if let Some(tail) = recording.torn_tail() {
+        eprintln!("warning: {}: {tail}", path.display());
+    }
+    Ok(recording)
+}

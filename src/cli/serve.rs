@@ -1,0 +1,113 @@
+//! `kube-rewind serve`
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, bail};
+
+use super::stop;
+use crate::{
+    Error,
+    http::listen::Server,
+    log::{
+        Revision, Settings,
+        file::{Recorder, Replace},
+    },
+    projection::View,
+    store::{Clock, Store},
+};
+
+/// Serve a cluster over HTTPS on a free loopback port, until SIGINT or SIGTERM
+#[derive(clap::Args)]
+pub(super) struct Serve {
+    /// Where to write the kubeconfig, which appears once the server is ready
+    #[arg(long, value_name = "PATH")]
+    kubeconfig: PathBuf,
+    /// Write a further kubeconfig, whose writes the history credits to NAME (repeatable)
+    #[arg(long = "actor", value_name = "NAME=PATH", value_parser = actor)]
+    actors: Vec<(String, PathBuf)>,
+    /// Record the whole history in FILE, as it happens
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Let --record replace an earlier recording
+    #[arg(long, requires = "record")]
+    overwrite: bool,
+    /// Continue from a recording, which is left as it is
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Continue from this revision of the recording instead of its end
+    #[arg(long, value_name = "REV", requires = "from")]
+    at: Option<Revision>,
+}
+
+fn actor(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let pair = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    pair.map(|(name, path)| (name.to_owned(), path.into())).ok_or("expected NAME=PATH, such as operator=operator.yaml")
+}
+
+impl Serve {
+    pub(super) fn run(self) -> Result<()> {
+        self.check_paths_differ()?;
+        let store = store(self.past()?);
+        tokio::runtime::Runtime::new()?.block_on(self.serve(&store))?;
+        store.finish_journals().context("cannot finish the recording")
+    }
+
+    /// The main one comes last, since it is the sign that all are ready.
+    fn kubeconfigs(&self) -> impl Iterator<Item = (&PathBuf, Option<&str>)> {
+        self.actors.iter().map(|(name, path)| (path, Some(name.as_str()))).chain([(&self.kubeconfig, None)])
+    }
+
+    fn check_paths_differ(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for path in self.kubeconfigs().map(|(path, _)| path).chain(&self.record) {
+            if !seen.insert(path.canonicalize().or_else(|_| std::path::absolute(path))?) {
+                bail!("{} is given for two files; give each its own path", path.display());
+            }
+        }
+        Ok(())
+    }
+
+    fn past(&self) -> Result<Option<View>> {
+        let Some(path) = &self.from else { return Ok(None) };
+        let recording = super::open(path)?;
+        let view = self.at.map_or_else(|| Ok(recording.view.clone()), |revision| recording.view_at(revision));
+        Ok(Some(view.with_context(|| path.display().to_string())?))
+    }
+
+    async fn serve(&self, store: &Arc<Store>) -> Result<()> {
+        let stop = stop::signal()?;
+        let server = Server::start(store.clone()).await.map_err(|cause| Error::Listen { cause })?;
+        // Every path is checked before any file is replaced.
+        let drafts = self.kubeconfigs().map(|(path, actor)| Ok((path, server.draft_kubeconfig(path, actor)?)));
+        let drafts = drafts.collect::<Result<Vec<_>>>()?;
+        if let Some(path) = &self.record {
+            record(store, path, if self.overwrite { Replace::Recording } else { Replace::Nothing })?;
+        }
+        for (path, draft) in drafts {
+            draft.publish().map_err(Error::writing_kubeconfig(path))?;
+        }
+        let revision = store.head().revision();
+        eprintln!("Serving revision {revision} at {}; kubeconfig: {}", server.url(), self.kubeconfig.display());
+        stop.await;
+        Ok(())
+    }
+}
+
+/// A cluster on the wall clock: a new one, or one that continues from `past`.
+pub(super) fn store(past: Option<View>) -> Arc<Store> {
+    let time = Clock::Wall.now();
+    Arc::new(match past {
+        Some(view) => Store::fork(view.clone(), Settings { time, ..view.settings() }, Clock::Wall),
+        None => Store::new(Settings { time, ..Settings::default() }, Clock::Wall),
+    })
+}
+
+pub(super) fn record(store: &Store, path: &Path, replace: Replace) -> Result<(), Error> {
+    Recorder::create(path, replace)
+        .and_then(|recorder| store.add_journal(Box::new(recorder)))
+        .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
+}

@@ -1,0 +1,74 @@
+//! A cluster's history in a file.
+
+use std::{path::Path, sync::Arc};
+
+use super::Cluster;
+use crate::{
+    Error, Result,
+    log::{
+        Revision,
+        file::{self, ReadError, Recorder, Replace, TornTail},
+    },
+    projection::{Timeline, View},
+    store::{Clock, Store},
+};
+
+/// The history that a `.rewind` file holds.
+#[derive(Clone)]
+pub struct Recording {
+    pub(crate) view: View,
+    torn_tail: Option<TornTail>,
+}
+
+impl Recording {
+    /// Reads a recording, checks it, and rebuilds every revision. One whose run was killed opens with every write
+    /// that was answered, and has a [`torn_tail`](Recording::torn_tail).
+    pub fn open(path: impl AsRef<Path>) -> Result<Recording> {
+        let (path, timeline) = (path.as_ref().to_owned(), Timeline::empty());
+        match file::read(&path, |entry| timeline.append(entry).map(drop)) {
+            Ok(torn_tail) => Ok(Recording { view: timeline.head(), torn_tail }),
+            Err(ReadError::Io(cause)) => Err(Error::ReadRecording { path, cause }),
+            Err(ReadError::NotRecording) => Err(Error::NotRecording { path }),
+            Err(ReadError::Newer(version)) => Err(Error::NewerRecording { path, version }),
+            Err(ReadError::Damaged { offset, cause }) => Err(Error::DamagedRecording { path, offset, cause }),
+        }
+    }
+
+    /// The revision of the last change.
+    pub fn revision(&self) -> Revision {
+        self.view.revision()
+    }
+
+    /// Where the file stops, if it was never finished or was cut short.
+    pub fn torn_tail(&self) -> Option<TornTail> {
+        self.torn_tail
+    }
+
+    /// An independent, writable cluster that continues from `revision`, with the settings that it had then.
+    pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
+        let view = self.view_at(revision.into())?;
+        let (settings, clock) = (view.settings(), Clock::starting_at(view.time()));
+        Ok(Cluster { store: Arc::new(Store::fork(view, settings, clock)) })
+    }
+
+    pub(crate) fn view_at(&self, asked: Revision) -> Result<View> {
+        self.view.at(asked).ok_or(Error::UnknownRevision { asked, last: self.revision() })
+    }
+}
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Recording").field("revision", &self.revision()).field("torn_tail", &self.torn_tail).finish()
+    }
+}
+
+impl Cluster {
+    /// Writes the whole history to a file that only its owner can read, and creates its parent folders. The file
+    /// appears whole or not at all. It replaces an earlier recording, and no other file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        Recorder::create(path, Replace::Recording)
+            .and_then(|recorder| recorder.save(&self.store.head().entries_from(0)))
+            .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
+    }
+}

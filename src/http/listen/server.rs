@@ -1,0 +1,74 @@
+//! A running listener.
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    path::Path,
+    sync::Arc,
+};
+
+use tokio::{net::TcpListener, task::JoinHandle};
+
+use super::{accept, gate::Gate, kubeconfig, tls::Identity};
+use crate::{Error, Result, http::Service, private_file::Draft, store::Store};
+
+/// A cluster's API over HTTPS (HTTP/1.1 and HTTP/2) on a free loopback port. Dropping it closes the port.
+pub struct Server {
+    store: Arc<Store>,
+    address: SocketAddr,
+    authority: String,
+    gate: Arc<Gate>,
+    task: JoinHandle<()>,
+}
+
+impl Server {
+    pub(crate) async fn start(store: Arc<Store>) -> io::Result<Server> {
+        let (identity, authority) = Identity::generate().map_err(io::Error::other)?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (address, gate) = (listener.local_addr()?, Arc::new(Gate::default()));
+        let task = tokio::spawn(accept::run(listener, Arc::new(identity.config()?).into(), gate.clone()));
+        Ok(Server { store, address, authority, gate, task })
+    }
+
+    /// Such as `https://127.0.0.1:40123`.
+    pub fn url(&self) -> String {
+        format!("https://{}", self.address)
+    }
+
+    /// The text of a kubeconfig with a new admin token. The history credits its writes to `actor`, or without one to
+    /// each request's User-Agent.
+    pub fn kubeconfig(&self, actor: Option<&str>) -> Result<String> {
+        let service = Service::new(self.store.clone(), actor.map(Into::into));
+        let token = self.gate.issue(service).map_err(|cause| Error::Listen { cause })?;
+        Ok(kubeconfig::text(&self.url(), &self.authority, &token))
+    }
+
+    /// Writes a [`kubeconfig`](Server::kubeconfig) that only its owner can read. It replaces only an unedited one that
+    /// kube-rewind wrote.
+    pub fn write_kubeconfig(&self, path: impl AsRef<Path>, actor: Option<&str>) -> Result<()> {
+        let path = path.as_ref();
+        self.draft_kubeconfig(path, actor)?.publish().map_err(Error::writing_kubeconfig(path))
+    }
+
+    pub(crate) fn draft_kubeconfig(&self, path: &Path, actor: Option<&str>) -> Result<Draft> {
+        kubeconfig::draft(path, &self.kubeconfig(actor)?).map_err(Error::writing_kubeconfig(path))
+    }
+}
+
+impl Error {
+    pub(crate) fn writing_kubeconfig(path: &Path) -> impl FnOnce(io::Error) -> Error {
+        |cause| Error::WriteKubeconfig { path: path.to_owned(), cause }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl std::fmt::Debug for Server {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,33 @@
+//! The `.rewind` file. `docs/format.md` describes its bytes, which no later release may change.
+
+mod frame;
+mod read;
+mod write;
+
+use std::io;
+
+pub use read::TornTail;
+pub(crate) use read::read;
+pub(crate) use write::{Recorder, Replace};
+
+/// Why a file cannot be read as a recording.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("it is not a recording")]
+    NotRecording,
+    #[error("it has format version {0}")]
+    Newer(u32),
+    #[error("at byte {offset}, {cause}")]
+    Damaged { offset: u64, cause: String },
+}
+
+impl ReadError {
+    fn at(offset: u64, cause: impl ToString) -> ReadError {
+        ReadError::Damaged { offset, cause: cause.to_string() }
+    }
+}
+
+/// The format that this release writes, and the newest that it reads.
+pub(crate) const VERSION: u32 = 1;
