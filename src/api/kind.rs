@@ -151,4 +151,5 @@ impl Deletion {
         is_held: |_| false,
         release: |_, _| Ok(()),
     };
+    pub(super) const RETURNS_OBJECT: Deletion = Deletion { returns_object: true, ..Deletion::PLAIN };
 }

@@ -119,6 +119,11 @@ impl<'a> Transaction<'a> {
         self.warnings.push(warning.into());
     }
 
+    /// Says that storing one of `kinds` has no effect here, where a real server would `effect`.
+    pub(super) fn warn_not_enforced(&mut self, kinds: &str, effect: &str) {
+        self.warn(format!("kube-rewind stores {kinds} but does not enforce them: a real server would {effect}"));
+    }
+
     /// Makes a write to another object part of this one: both happen, or neither. It does not see this one's changes.
     pub(super) fn also(&mut self, write: &Write) -> Result<Reply, Status> {
         let mut inner = Transaction::new(write, self.view, self.settings, self.now);

@@ -1,11 +1,20 @@
 //! The rules of each kind, one file for each.
 
+mod config_map;
 mod custom_resource;
 pub(super) mod custom_resource_definition;
+mod default_class;
 mod deployment;
+mod endpoints;
 mod namespace;
+mod node;
+mod persistent_volume_claim;
 mod pod;
 mod pod_template;
+mod resource_quota;
+mod secret;
+mod service;
+mod service_account;
 
 use std::sync::LazyLock;
 
@@ -20,9 +29,17 @@ use crate::{log::Collection, schema::Resource};
 static KINDS: &[(&str, &str, &Kind)] = &[
     ("apiextensions.k8s.io/v1", "customresourcedefinitions", &custom_resource_definition::KIND),
     ("apps/v1", "deployments", &deployment::KIND),
+    ("v1", "configmaps", &config_map::KIND),
+    ("v1", "endpoints", &endpoints::KIND),
     ("v1", "namespaces", &namespace::KIND),
+    ("v1", "nodes", &node::KIND),
+    ("v1", "persistentvolumeclaims", &persistent_volume_claim::KIND),
     ("v1", "pods", &pod::KIND),
     ("v1", "podtemplates", &pod_template::KIND),
+    ("v1", "resourcequotas", &resource_quota::KIND),
+    ("v1", "secrets", &secret::KIND),
+    ("v1", "serviceaccounts", &service_account::KIND),
+    ("v1", "services", &service::KIND),
 ];
 
 static BY_NAME: LazyLock<FxHashMap<(&str, &str), &Kind>> =

@@ -1,10 +1,14 @@
 //! The vocabulary that validation rules are written in, so that a rule reads as one line:
 //! `spec.at("replicas").non_negative()`.
 
+pub(crate) mod amounts;
 mod cursor;
+pub(crate) mod ip;
 pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod numbers;
+mod optional;
+pub(crate) mod pem;
 mod problem;
 mod rules;
 pub(crate) mod selectors;

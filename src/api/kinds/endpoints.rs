@@ -1,0 +1,43 @@
+//! Endpoints.
+
+use super::service::protocol;
+use crate::{
+    api::kind::Kind,
+    schema::check::{Check, ip, names},
+};
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("core.v1.EndpointPort", |port| port.fill("protocol", "TCP"))],
+    validate,
+    creates_on_update: true,
+    deprecation: Some("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"),
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let is_managed = root.value.at("metadata.labels")["endpoints.kubernetes.io/managed-by"] == "endpoint-controller";
+    for subset in root.at("subsets").items() {
+        let lists = [subset.at("addresses"), subset.at("notReadyAddresses")];
+        if lists.iter().all(|list| list.value.is_empty()) {
+            subset.missing("must specify `addresses` or `notReadyAddresses`");
+        }
+        for address in lists.iter().flat_map(Check::items) {
+            address.at("ip").is(ip::address);
+            address.at("hostname").if_present(names::dns_label);
+            address.at("nodeName").if_present(names::dns_subdomain);
+            address.at("ip").is(ip::routable_address);
+            if !is_managed {
+                ip::warn_about_address(address.at("ip"));
+            }
+        }
+        for port in subset.at("ports").items() {
+            if subset.value["ports"].items().len() > 1 {
+                port.at("name").required();
+            }
+            port.at("name").if_present(names::dns_label);
+            port.at("port").port();
+            protocol(port.at("protocol"));
+            port.at("appProtocol").if_present(names::qualified_name);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! ResourceQuota.
+
+use crate::{
+    api::kind::{Deletion, Kind, Part},
+    schema::{
+        check::{Check, amounts},
+        quantity::Quantity,
+    },
+    value::Value,
+};
+
+const POD_SCOPES: [&str; 5] =
+    ["Terminating", "NotTerminating", "BestEffort", "NotBestEffort", "CrossNamespacePodAffinity"];
+
+pub(super) static KIND: Kind = Kind {
+    validate,
+    // A real server goes by the limits in the status, which its quota controller copies there.
+    accept: |tx, quota, old| {
+        let limits = quota.at("status.hard");
+        if !limits.is_empty() && old.is_none_or(|old| old.at("status.hard") != limits) {
+            tx.warn_not_enforced("ResourceQuotas", "refuse writes that exceed status.hard");
+        }
+        Ok(())
+    },
+    parts: &[Part {
+        validate: |root| ["status.hard", "status.used"].into_iter().for_each(|path| limits(root.at(path))),
+        ..Part::STATUS
+    }],
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let (hard, scopes) = (root.at("spec.hard"), root.at("spec.scopes"));
+    limits(hard);
+    scopes.items().for_each(|scope| scope_fits(scopes, scopes, scope.text(), hard.value));
+    no_conflicts(scopes, scopes, scopes.value.items().iter());
+    let expressions = root.at("spec.scopeSelector.matchExpressions");
+    for expression in expressions.items().map(|item| item.shown_as("")) {
+        let (scope, operator, values) =
+            (expression.at("scopeName"), expression.at("operator"), expression.at("values"));
+        scope_fits(scope, root.at("spec.scopeSelector"), scope.text(), hard.value);
+        if POD_SCOPES.contains(&scope.text()) {
+            let scopes = "ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, \
+                          ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity";
+            operator.must(operator.text() == "Exists", format_args!("must be 'Exists' when scope is any of {scopes}"));
+        }
+        match (operator.text(), values.value.is_empty()) {
+            ("In" | "NotIn", true) => {
+                values.missing("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+            }
+            ("Exists" | "DoesNotExist", false) => {
+                values.invalid("must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector");
+            }
+            ("In" | "NotIn" | "Exists" | "DoesNotExist", _) => {}
+            _ => operator.invalid("not a valid selector operator"),
+        }
+    }
+    no_conflicts(expressions, scopes, expressions.value.items().iter().map(|expression| &expression["scopeName"]));
+    let has_all = |a: &Value, b: &Value| a.items().iter().all(|scope| b.items().contains(scope));
+    scopes.must(
+        scopes.old().is_none_or(|old| has_all(old, scopes.value) && has_all(scopes.value, old)),
+        "field is immutable",
+    );
+    if root.old().is_none() {
+        warn_about_requests_above_limits(hard);
+    }
+}
+
+fn limits(list: Check) {
+    for (name, amount) in list.entries() {
+        amount.text_is(name, amounts::resource_name);
+        if !name.contains('/') && !amounts::is_limited_by_quota(name) {
+            amount.invalid_text(name, "must be a standard resource for quota");
+        }
+        amounts::amount_of(amount, name);
+    }
+}
+
+fn scope_fits(place: Check, shown: Check, scope: &str, hard: &Value) {
+    if !POD_SCOPES.contains(&scope) && !matches!(scope, "PriorityClass" | "VolumeAttributesClass") {
+        place.invalid("unsupported scope");
+    }
+    let applies = |name: &str| match scope {
+        "BestEffort" => name == "pods",
+        "VolumeAttributesClass" => matches!(name, "persistentvolumeclaims" | "requests.storage"),
+        _ if scope == "PriorityClass" || POD_SCOPES.contains(&scope) => {
+            name == "pods" || matches!(name.rsplit('.').next(), Some("cpu" | "memory"))
+        }
+        _ => true,
+    };
+    for _ in hard.entries().iter().filter(|(name, _)| amounts::is_limited_by_quota(name) && !applies(name)) {
+        place.invalid_showing(shown, "unsupported scope applied to resource");
+    }
+}
+
+fn no_conflicts<'a>(place: Check, shown: Check, scopes: impl Iterator<Item = &'a Value> + Clone) {
+    for pair in [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]] {
+        if pair.iter().all(|wanted| scopes.clone().any(|scope| scope == wanted)) {
+            place.invalid_showing(shown, "conflicting scopes");
+        }
+    }
+}
+
+fn warn_about_requests_above_limits(hard: Check) {
+    for name in ["cpu", "memory", "storage", "ephemeral-storage"] {
+        let (request, limit) = (format!("requests.{name}"), format!("limits.{name}"));
+        let request = if hard.value[&*request].is_null() && matches!(name, "cpu" | "memory") { name } else { &request };
+        if let Some((asked, most)) = hard.value.get(request).zip(hard.value.get(&limit))
+            && Quantity::of(asked) > Quantity::of(most)
+        {
+            let (asked, most) = (asked.text(), most.text());
+            hard.warn(format_args!("ResourceQuota {request} ({asked}) should be less than {limit} ({most})"));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Secret.
+
+use base64::Engine;
+
+use super::config_map::{MOST_BYTES, decoded_length, frozen_if_immutable};
+use crate::{
+    api::kind::Kind,
+    schema::{
+        BASE64,
+        check::{Check, names, pem},
+    },
+    value::{Value, json},
+};
+
+pub(super) static KIND: Kind =
+    Kind { defaults: &[("core.v1.Secret", defaults)], validate, selectable: &[("type", "type", "")], ..Kind::PLAIN };
+
+fn defaults(secret: &mut Value) {
+    secret.fill("type", "Opaque");
+    for (key, text) in secret.remove("stringData").unwrap_or_default().entries() {
+        secret.slot("data").map_mut().insert(key.clone(), BASE64.encode(text.text()));
+    }
+}
+
+fn validate(root: Check) {
+    root.at("type").immutable();
+    frozen_if_immutable(root, &["data"]);
+    let data = root.at("data");
+    data.entries().for_each(|(key, entry)| entry.text_is(key, names::config_key));
+    if data.entries().map(|(_, entry)| decoded_length(entry.text())).sum::<usize>() > MOST_BYTES {
+        data.too_long(MOST_BYTES);
+    }
+    let need = |key| {
+        let entry = data.key(key).present();
+        entry.or_else(|| {
+            data.key(key).missing("");
+            None
+        })
+    };
+    match root.value["type"].text() {
+        "kubernetes.io/service-account-token" => {
+            root.at("metadata.annotations").key("kubernetes.io/service-account.name").required();
+        }
+        "kubernetes.io/dockercfg" => need(".dockercfg").into_iter().for_each(json_object),
+        "kubernetes.io/dockerconfigjson" => need(".dockerconfigjson").into_iter().for_each(json_object),
+        "kubernetes.io/basic-auth" if data.value["username"].is_null() && data.value["password"].is_null() => {
+            need("username");
+            need("password");
+        }
+        "kubernetes.io/ssh-auth" => drop(data.key("ssh-privatekey").required()),
+        "kubernetes.io/tls" => {
+            if let Some(why) = need("tls.crt").zip(need("tls.key")).and_then(|(crt, key)| key_pair_fault(crt, key)) {
+                root.warn(format_args!("tls: {why}"));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn json_object(entry: Check) {
+    let bytes = BASE64.decode(entry.text()).unwrap_or_default();
+    let why = match json::parse(&bytes).map(|parsed| parsed.value) {
+        Ok(Value::Map(_) | Value::Null) => return,
+        Ok(other) => {
+            let name = other.type_name().replace("integer", "number").replace("boolean", "bool");
+            format!("json: cannot unmarshal {name} into Go value of type map[string]interface {{}}")
+        }
+        Err(error) => error.to_string(),
+    };
+    entry.invalid_text("<secret contents redacted>", why);
+}
+
+/// Why the two cannot be a certificate and its key, as far as their PEM labels show.
+fn key_pair_fault(certificate: Check, key: Check) -> Option<String> {
+    let (certificates, keys) = (pem::labels(certificate.text()), pem::labels(key.text()));
+    let is_key = |label: &String| label == "PRIVATE KEY" || label.ends_with(" PRIVATE KEY");
+    let skipped =
+        |labels: &[String]| format!("after skipping PEM blocks of the following types: [{}]", labels.join(" "));
+    Some(match (&certificates[..], &keys[..]) {
+        ([], _) => "failed to find any PEM data in certificate input".into(),
+        ([only], _) if is_key(only) => "failed to find certificate PEM data in certificate input, but did find a \
+                                        private key; PEM inputs may have been switched"
+            .into(),
+        (labels, _) if !labels.iter().any(|label| label == "CERTIFICATE") => {
+            format!("failed to find \"CERTIFICATE\" PEM block in certificate input {}", skipped(labels))
+        }
+        (_, []) => "failed to find any PEM data in key input".into(),
+        (_, [only]) if only == "CERTIFICATE" => {
+            "found a certificate rather than a key in the PEM for the private key".into()
+        }
+        (_, labels) if !labels.iter().any(is_key) => {
+            format!("failed to find PEM block with type ending in \"PRIVATE KEY\" in key input {}", skipped(labels))
+        }
+        _ => return None,
+    })
+}

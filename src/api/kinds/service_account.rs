@@ -1,0 +1,27 @@
+//! ServiceAccount.
+
+use crate::{
+    api::kind::{Deletion, Kind},
+    schema::check::Check,
+    value::map,
+};
+
+pub(super) static KIND: Kind = Kind {
+    prepare: |_, account, _| {
+        for secret in account.items_mut("secrets") {
+            *secret = secret.get("name").map_or(map! {}, |name| map! {"name" => name});
+        }
+        Ok(())
+    },
+    validate,
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let annotations = root.at("metadata.annotations");
+    let enforced = annotations.key("kubernetes.io/enforce-mountable-secrets");
+    if !enforced.value.is_null() && enforced.old().is_none_or(|old| old.is_null()) {
+        enforced.warn_here("deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets");
+    }
+}
