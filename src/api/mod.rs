@@ -21,7 +21,7 @@ mod write;
 pub(crate) use kinds::collection_of;
 pub(crate) use lifecycle::follow_ups;
 pub(crate) use query::Query;
-pub(crate) use request::{Target, Write};
+pub(crate) use request::{SERVER, Target, Write};
 pub(crate) use status::Status;
 pub(crate) use transaction::{Decision, Reply, Transaction};
 pub(crate) use user::User;

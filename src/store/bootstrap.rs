@@ -28,6 +28,8 @@ pub(super) fn view() -> &'static View {
                 panic!("a bootstrap object is refused: {}", status.message());
             }
         }
+        let roles = super::bootstrap_rbac::entries(store.head().revision());
+        store.append(&mut [], roles).expect("the bootstrap roles are new");
         store.head()
     });
     &VIEW

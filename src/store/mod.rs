@@ -1,6 +1,7 @@
 //! One log with its projections: append, watch, fork.
 
 mod bootstrap;
+mod bootstrap_rbac;
 mod clock;
 mod commit;
 mod watch;

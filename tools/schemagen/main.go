@@ -54,6 +54,7 @@ func main() {
 
 	folder := os.Args[1]
 	check(os.WriteFile(filepath.Join(folder, "resources.txt"), resourceLines.Bytes(), 0o644))
+	check(os.WriteFile(filepath.Join(folder, "rbac.txt"), bootstrapRBAC(), 0o644))
 	check(os.WriteFile(filepath.Join(folder, "types.txt"), typeLines.Bytes(), 0o644))
 	check(os.WriteFile(filepath.Join(folder, "version.json"), append(versionJSON, '\n'), 0o644))
 }
