@@ -19,6 +19,52 @@ pub enum Error {
         /// The last one that there is.
         last: Revision,
     },
+    /// No built-in kind or CRD goes by this name.
+    #[error("there is no kind {name:?}; {}", did_you_mean(suggestion, "a custom kind needs its CRD in the cluster"))]
+    UnknownKind {
+        /// The name asked for.
+        name: String,
+        /// A known name that is close to it.
+        suggestion: Option<String>,
+    },
+    /// The object did not exist then.
+    #[error("there is no {object} at revision {revision}{}", hint.as_ref().map_or(String::new(), |hint| format!("; {hint}")))]
+    UnknownObject {
+        /// Its kind, namespace and name.
+        object: String,
+        /// The moment asked about.
+        revision: Revision,
+        /// When it did exist, or what may have been meant.
+        hint: Option<String>,
+    },
+    /// The object has never had this field.
+    #[error("{object} has never had the field {path}; {}", did_you_mean(suggestion, "its blame lists the ones it has"))]
+    UnknownField {
+        /// Its kind, namespace and name.
+        object: String,
+        /// The path asked for.
+        path: String,
+        /// A path that it has had and that is close.
+        suggestion: Option<String>,
+    },
+    /// A text is no field path.
+    #[error("cannot read the field path {path:?} at {rest:?}; write one like .spec.containers[name=web].image")]
+    BadFieldPath {
+        /// The text.
+        path: String,
+        /// The part of it that made no sense.
+        rest: String,
+    },
+    /// An object does not fit the Rust type that it was asked for as.
+    #[error("{object} does not fit the type {rust_type}: {cause}")]
+    WrongType {
+        /// Its kind, namespace and name.
+        object: String,
+        /// The type's name.
+        rust_type: &'static str,
+        /// What did not fit.
+        cause: serde_json::Error,
+    },
     /// A recording's file cannot be opened or read.
     #[error("cannot read the recording {}: {cause}", path.display())]
     ReadRecording {
@@ -77,4 +123,8 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+}
+
+fn did_you_mean(suggestion: &Option<String>, otherwise: &str) -> String {
+    suggestion.as_ref().map_or_else(|| otherwise.to_owned(), |suggestion| format!("did you mean {suggestion}?"))
 }

@@ -7,6 +7,7 @@ pub mod cli;
 mod cluster;
 mod error;
 mod fields;
+mod history;
 mod http;
 mod log;
 mod private_file;
@@ -19,6 +20,10 @@ pub use cluster::Cluster;
 pub use cluster::Recording;
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
+pub use history::{
+    Blame, BlameLine, Claim, FieldChange, FieldStory, Happening, History, Moment, ObjectDiff, OutcomeKind, OwnerChange,
+    Secrets, Snapshot, Turn,
+};
 #[cfg(feature = "server")]
 pub use http::listen::Server;
 pub use http::{Body, Service};

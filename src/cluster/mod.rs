@@ -2,6 +2,7 @@
 
 #[cfg(feature = "server")]
 mod listen;
+mod past;
 mod recording;
 
 use std::sync::Arc;

@@ -27,8 +27,16 @@ impl FieldSet {
 
     /// Whether exactly this path is a member.
     pub fn contains(&self, path: &FieldPath) -> bool {
-        let node = path.0.iter().try_fold(&self.0, |node, step| node.get(&key_of(step)));
-        !path.0.is_empty() && node.is_some_and(is_member)
+        self.node(path).is_some_and(is_member)
+    }
+
+    /// Whether this path, or one that starts with it, is a member.
+    pub(crate) fn reaches(&self, path: &FieldPath) -> bool {
+        self.node(path).is_some()
+    }
+
+    fn node(&self, path: &FieldPath) -> Option<&Value> {
+        path.0.iter().try_fold(&self.0, |node, step| node.get(&key_of(step))).filter(|_| !path.0.is_empty())
     }
 
     /// Every member, in the order in which the API server lists conflicts.

@@ -1,0 +1,33 @@
+//! The past of a cluster or a recording.
+
+use super::{Cluster, Recording};
+use crate::{History, Moment, Result, Revision};
+
+impl Cluster {
+    /// Every write so far, including those that changed nothing or were refused.
+    pub fn history(&self) -> History {
+        History::new(self.store.head())
+    }
+
+    /// The cluster as it was just after `revision`.
+    pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
+        Moment::at(self.store.head(), revision.into())
+    }
+
+    /// The cluster as it is. Later writes do not change the answer.
+    pub fn now(&self) -> Moment {
+        Moment::new(self.store.head())
+    }
+}
+
+impl Recording {
+    /// Every recorded write, including those that changed nothing or were refused.
+    pub fn history(&self) -> History {
+        History::new(self.view.clone())
+    }
+
+    /// The cluster as it was just after `revision`.
+    pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
+        Moment::at(self.view.clone(), revision.into())
+    }
+}

@@ -1,0 +1,178 @@
+//! Who owns each field of one object, and how that came about.
+
+mod story;
+mod turn;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+pub use story::FieldStory;
+pub(super) use story::concerns;
+pub use turn::{Happening, Turn};
+
+use super::{
+    Claim,
+    diff::leaf_diff,
+    owners::{claims, moved_fields},
+    secrets::concealed,
+    shape::{content, owned_unit, schema_of},
+    text::{as_text, listed, put_line, title},
+    typed_path::TypedPath,
+    yaml,
+};
+use crate::{
+    Error, Result,
+    log::{ObjectKey, Revision},
+    projection::{Version, View},
+    schema::{SchemaRef, time},
+    value::FieldPath,
+};
+
+/// An object with the owners of each field. For a deleted object, that is its last state.
+///
+/// It displays as YAML with each line's revision, time and owners in front. A Secret's values are digests.
+#[derive(Clone)]
+pub struct Blame {
+    view: View,
+    last: Arc<Version>,
+    /// Everything that its name has stood for, oldest first.
+    versions: Vec<Arc<Version>>,
+    schema: SchemaRef,
+}
+
+/// One line of an object's YAML.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BlameLine {
+    /// The line itself.
+    pub text: String,
+    /// The field that it shows.
+    #[serde(serialize_with = "as_text")]
+    pub path: FieldPath,
+    /// Who owns the field, or the atomic map or list around it.
+    pub owners: Vec<Claim>,
+    /// When its value or owners last changed. A line that only opens an unowned map or list has none.
+    pub revision: Option<Revision>,
+    /// The time of that revision.
+    pub time: Option<DateTime<Utc>>,
+}
+
+impl Blame {
+    pub(super) fn of(view: &View, key: &ObjectKey) -> Option<Blame> {
+        let last = view.last(key)?;
+        Some(Blame { view: view.clone(), versions: view.versions(key), schema: schema_of(view, &last), last })
+    }
+
+    /// The object.
+    pub fn key(&self) -> &ObjectKey {
+        self.last.key()
+    }
+
+    /// The revision that created it. Earlier objects of the same name show only in a [field's story](Blame::field).
+    pub fn created(&self) -> Revision {
+        self.life()[0].revision
+    }
+
+    /// The revision that deleted it, if it is gone.
+    pub fn deleted(&self) -> Option<Revision> {
+        (!self.last.exists()).then_some(self.last.revision)
+    }
+
+    /// The story of one field, which may since have been removed.
+    ///
+    /// All of these work: `.spec.containers[name="web"].image` as in a conflict message, `spec.containers[0].image`,
+    /// `spec.containers[web].image`, `/spec/containers/0/image`, `{.spec.containers[?(@.name=="web")].image}`, and
+    /// `metadata.labels.app.kubernetes.io/name`.
+    pub fn field(&self, path: &str) -> Result<FieldStory> {
+        let typed = TypedPath::parse(path)?;
+        let had = || self.versions.iter().rev().find_map(|version| typed.find(&content(version), &self.schema));
+        // A manager can own a field that has no value.
+        let owned = self.last.parts.ownership.iter().flat_map(|owner| owner.fields.paths());
+        match owned.into_iter().find(|owned| owned.to_string() == path).or_else(had) {
+            Some(found) => Ok(FieldStory::of(self, found)),
+            None => {
+                let changed = self.last_changes(&self.versions).0.into_keys();
+                let with_parents = |path: FieldPath| (1..=path.0.len()).map(move |n| FieldPath(path.0[..n].to_vec()));
+                let known = Vec::from_iter(changed.flat_map(with_parents).collect::<BTreeSet<_>>());
+                Err(Error::UnknownField {
+                    object: self.title(),
+                    suggestion: typed.suggestion(&known),
+                    path: typed.text,
+                })
+            }
+        }
+    }
+
+    /// The object as YAML, without `managedFields` and `resourceVersion`.
+    pub fn lines(&self) -> Vec<BlameLine> {
+        let life = self.life();
+        let (values, holders) = self.last_changes(life);
+        let blamed = |line: yaml::Line| {
+            let unit = owned_unit(&line.path, &self.schema);
+            let owners = claims(&self.last.parts.ownership, |fields| fields.contains(&unit));
+            let within = values.range(&line.path..).take_while(|(path, _)| path.0.starts_with(&line.path.0));
+            let value = within.map(|(_, at)| at).max().filter(|_| line.is_leaf || unit != line.path);
+            let owner = holders.get(&unit).filter(|_| line.is_leaf || !owners.is_empty());
+            let change = value.max(owner).map(|at| &life[*at]);
+            let (revision, time) = change.map(|it| (it.revision, it.event.time)).unzip();
+            BlameLine { text: line.text, path: line.path, owners, revision, time }
+        };
+        yaml::lines(&concealed(&self.last), &self.schema).into_iter().map(blamed).collect()
+    }
+
+    fn title(&self) -> String {
+        title(&self.last.event.kind, self.key())
+    }
+
+    /// The versions of the latest object under this name.
+    fn life(&self) -> &[Arc<Version>] {
+        &self.versions[self.versions.partition_point(|version| version.incarnation < self.last.incarnation)..]
+    }
+
+    /// For each field, the place in `versions` at which its value last changed, and the same for its owners.
+    fn last_changes(&self, versions: &[Arc<Version>]) -> (BTreeMap<FieldPath, usize>, BTreeMap<FieldPath, usize>) {
+        let (mut values, mut holders) = (BTreeMap::new(), BTreeMap::new());
+        let (mut old, mut old_owners) = (None, &[][..]);
+        for (at, version) in versions.iter().enumerate() {
+            let new = Some(content(version));
+            values.extend(leaf_diff(old.as_ref(), new.as_ref(), &self.schema).into_iter().map(|it| (it.path, at)));
+            holders.extend(moved_fields(old_owners, &version.parts.ownership).into_iter().map(|path| (path, at)));
+            (old, old_owners) = (new, &version.parts.ownership);
+        }
+        (values, holders)
+    }
+}
+
+impl fmt::Display for Blame {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut heading = format!("{}, created at revision {}", self.title(), self.created());
+        if self.last.incarnation > 1 {
+            heading += &format!(" (object {} of this name)", self.last.incarnation);
+        }
+        match self.deleted() {
+            Some(revision) => put_line!(out, "{heading}, as it was when deleted at revision {revision}")?,
+            None => put_line!(out, "{heading}, as of revision {}", self.view.revision())?,
+        }
+        let lines = self.lines();
+        let owners = |line: &BlameLine| if line.owners.is_empty() { String::new() } else { listed(&line.owners) };
+        let width = lines.iter().map(|line| owners(line).chars().count()).max().unwrap_or(0);
+        let digits = self.last.revision.to_string().len();
+        for line in &lines {
+            let revision = line.revision.map(|it| it.to_string()).unwrap_or_default();
+            let time = line.time.map(time::format).unwrap_or_default();
+            put_line!(out, "{revision:>digits$}  {time:20}  {:width$} | {}", owners(line), line.text)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Blame {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

@@ -1,0 +1,120 @@
+//! Everything that happened to one field.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{
+    Blame, Happening, Turn,
+    turn::{Field, State},
+};
+use crate::{
+    history::{
+        Claim, History, sent,
+        shape::content,
+        text::{action, as_text, listed, put_line, shown, title},
+        typed_path::TypedPath,
+    },
+    log::{Event, ObjectKey, Outcome},
+    projection::Transition,
+    schema::{Schema, time},
+    value::{FieldPath, Str, Value},
+};
+
+/// One field: its owners now, and each change of its value or owners. A Secret's values are digests.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FieldStory {
+    /// The object.
+    pub key: ObjectKey,
+    /// Its kind.
+    pub kind: Str,
+    /// The field, as conflict messages print it.
+    #[serde(serialize_with = "as_text")]
+    pub path: FieldPath,
+    /// Its value now, unless it or its object is gone.
+    pub value: Option<Value>,
+    /// Who owns it now, or anything in it, or the atomic map or list around it.
+    #[serde(rename = "owners")]
+    pub claims: Vec<Claim>,
+    /// What happened to it, oldest first, in every object that has had this name.
+    pub turns: Vec<Turn>,
+}
+
+impl FieldStory {
+    pub(super) fn of(blame: &Blame, path: FieldPath) -> FieldStory {
+        let field = Field::new(path, &blame.schema);
+        let (mut versions, mut turns) = (blame.versions.iter(), Vec::new());
+        let (mut state, mut incarnation) = (State::default(), 0);
+        for (revision, event) in History::new(blame.view.clone()).dated_events() {
+            if event.key != *blame.key() {
+                continue;
+            }
+            if event.change().is_none() {
+                if field.is_contested_in(&event) {
+                    turns.push(Turn::new(Happening::Refused, revision, &event, incarnation, &state, &state));
+                }
+            } else if let Some(version) = versions.next() {
+                let next = field.state(Some(version));
+                incarnation = version.incarnation;
+                if next != state {
+                    let what = field.happening(&event, &state, &next);
+                    turns.push(Turn::new(what, revision, &event, incarnation, &state, &next));
+                    state = next;
+                }
+            }
+        }
+        let (key, kind) = (blame.key().clone(), blame.last.event.kind.clone());
+        FieldStory { key, kind, path: field.path, value: state.value, claims: state.claims, turns }
+    }
+
+    /// The names of the managers that own it now, in order.
+    pub fn owners(&self) -> Vec<&str> {
+        let mut managers: Vec<_> = self.claims.iter().map(|claim| claim.manager.as_str()).collect();
+        managers.dedup();
+        managers
+    }
+}
+
+/// Whether an event changed a field or was refused over it. `latest` is the last change to its object by then.
+pub(in crate::history) fn concerns(path: &TypedPath, event: &Event, latest: &Transition, schema: &Schema) -> bool {
+    let is_change = matches!(event.outcome, Outcome::Changed(_));
+    if !is_change && sent::contested(event).next().is_none() {
+        return false;
+    }
+    let sides = [Some(&latest.after), latest.before.as_ref()].into_iter().flatten();
+    sides.filter_map(|version| path.find(&content(version), schema)).any(|found| {
+        let field = Field::new(found, schema);
+        match is_change {
+            true => field.state(latest.before.as_deref()) != field.state(Some(&latest.after)),
+            false => field.is_contested_in(event),
+        }
+    })
+}
+
+impl fmt::Display for FieldStory {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        put_line!(out, "{} {}", title(&self.kind, &self.key), self.path)?;
+        put_line!(out, "value:  {}", shown(self.value.as_ref()))?;
+        put_line!(out, "owners: {}", listed(&self.claims))?;
+        let cells = |turn: &Turn| {
+            let revision = if turn.what == Happening::Refused { "-".into() } else { turn.revision.to_string() };
+            let who = if turn.manager.is_empty() { &turn.actor } else { &turn.manager };
+            [revision, who.to_string(), action(turn.verb, &turn.subresource)]
+        };
+        let rows: Vec<_> = self.turns.iter().map(cells).collect();
+        let [digits, names, verbs] = [0, 1, 2].map(|at| rows.iter().map(|row| row[at].len()).max().unwrap_or(0));
+        let is_recreated = self.turns.iter().any(|turn| turn.incarnation > 1);
+        let mut incarnation = 0;
+        for (turn, [revision, who, verb]) in self.turns.iter().zip(&rows) {
+            if std::mem::replace(&mut incarnation, turn.incarnation) != turn.incarnation {
+                writeln!(out)?;
+                if is_recreated {
+                    put_line!(out, "object {incarnation} of this name, uid {}", turn.uid)?;
+                }
+            }
+            put_line!(out, "{revision:>digits$}  {}  {who:names$}  {verb:verbs$}  {turn}", time::format(turn.time))?;
+        }
+        Ok(())
+    }
+}

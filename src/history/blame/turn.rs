@@ -1,0 +1,223 @@
+//! What one write did to one field.
+
+use std::fmt;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::{
+    fields::Operation,
+    history::{
+        Claim,
+        diff::diff,
+        owners::claims,
+        secrets::{concealed, is_secret},
+        sent,
+        shape::{owned_unit, stored_at, value_at},
+        text::{as_text, listed, printable, shown},
+    },
+    log::{Effect, Event, Origin, Revision, Verb},
+    projection::Version,
+    schema::{Schema, SchemaRef},
+    value::{FieldPath, Str, Value},
+};
+
+/// What a write did to a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Happening {
+    /// It got a value, and nobody lost it.
+    Set,
+    /// The server gave it a value that the request did not hold.
+    Defaulted,
+    /// Another manager applied the value that it had, and owns it too.
+    Shared,
+    /// An apply changed it, and took it from its owners.
+    Forced,
+    /// A write other than an apply changed it, and so took it from its owners.
+    Taken,
+    /// An owner stopped applying it, and its value stayed.
+    Released,
+    /// Its owners changed otherwise, as when `managedFields` is edited.
+    Reassigned,
+    /// It was removed because its last applier no longer applied it.
+    Dropped,
+    /// A write other than an apply removed it.
+    Removed,
+    /// It went with its object.
+    Deleted,
+    /// An apply was refused because others own it.
+    Refused,
+}
+
+/// One step of a field's story.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Turn {
+    /// What happened.
+    pub what: Happening,
+    /// The write's revision, or for a refused one the revision that it met.
+    pub revision: Revision,
+    /// When it happened.
+    pub time: DateTime<Utc>,
+    /// Who sent the write.
+    pub actor: Str,
+    /// The field manager that it named.
+    pub manager: Str,
+    /// What kind of write it was.
+    #[serde(serialize_with = "as_text")]
+    pub verb: Verb,
+    /// The subresource that it went to, or `""`.
+    pub subresource: Str,
+    /// Which of the objects that have had this name it was, counting from 1.
+    pub incarnation: u32,
+    /// That object's uid.
+    pub uid: Str,
+    /// The value before.
+    pub old: Option<Value>,
+    /// The value after.
+    pub new: Option<Value>,
+    /// The owners before.
+    pub old_owners: Vec<Claim>,
+    /// The owners after.
+    pub new_owners: Vec<Claim>,
+}
+
+impl Turn {
+    pub(super) fn new(
+        what: Happening,
+        revision: Revision,
+        by: &Event,
+        incarnation: u32,
+        old: &State,
+        new: &State,
+    ) -> Turn {
+        Turn {
+            what,
+            revision,
+            time: by.time,
+            actor: by.actor.clone(),
+            manager: by.manager.clone(),
+            verb: by.verb,
+            subresource: by.subresource.clone(),
+            incarnation,
+            uid: by.uid.clone(),
+            old: old.value.clone(),
+            new: new.value.clone(),
+            old_owners: old.claims.clone(),
+            new_owners: new.claims.clone(),
+        }
+    }
+
+    fn values(&self) -> String {
+        match (&self.old, &self.new) {
+            (Some(old @ Value::Map(_)), Some(new @ Value::Map(_))) => listed(diff(old, new, &SchemaRef::Deduced)),
+            (None, new) => shown(new.as_ref()),
+            (old, new) => format!("{} -> {}", shown(old.as_ref()), shown(new.as_ref())),
+        }
+    }
+}
+
+/// What happened, in words, such as `2 -> 5, taken from operator (Apply)`.
+impl fmt::Display for Turn {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (old, new) = (&self.old_owners, &self.new_owners);
+        let losers = || listed(old.iter().filter(|claim| !new.contains(claim)));
+        let words = match self.what {
+            Happening::Set if self.old.is_none() => format!("set to {}", self.values()),
+            Happening::Set => self.values(),
+            Happening::Defaulted if self.old.is_none() => format!("defaulted to {}", self.values()),
+            Happening::Defaulted => format!("{}, defaulted because the request left it out", self.values()),
+            Happening::Shared => format!("shared with {}", listed(old)),
+            Happening::Forced => format!("{}, forced away from {}", self.values(), losers()),
+            Happening::Taken => format!("{}, taken from {}", self.values(), losers()),
+            Happening::Released => format!("released, and left to {}", listed(new)),
+            Happening::Reassigned => format!("owners {} -> {}", listed(old), listed(new)),
+            Happening::Dropped => {
+                format!("removed, since its last applier dropped it; was {}", shown(self.old.as_ref()))
+            }
+            Happening::Removed => format!("removed; was {}", shown(self.old.as_ref())),
+            Happening::Deleted => "deleted with its object".into(),
+            Happening::Refused => {
+                let is_own = |it: &&Claim| it.manager == self.manager && it.operation == Operation::Apply;
+                format!("refused: conflict with {}", listed(old.iter().filter(|it| !is_own(it) || old.len() == 1)))
+            }
+        };
+        out.write_str(&printable(&words))
+    }
+}
+
+/// A field's value and owners at one moment.
+#[derive(Default, PartialEq)]
+pub(super) struct State {
+    pub value: Option<Value>,
+    pub claims: Vec<Claim>,
+}
+
+pub(super) struct Field<'a> {
+    pub path: FieldPath,
+    unit: FieldPath,
+    schema: &'a Schema,
+}
+
+impl<'a> Field<'a> {
+    pub(super) fn new(path: FieldPath, schema: &'a Schema) -> Field<'a> {
+        Field { unit: owned_unit(&path, schema), path, schema }
+    }
+
+    pub(super) fn state(&self, version: Option<&Version>) -> State {
+        let Some(version) = version.filter(|version| version.exists()) else { return State::default() };
+        let value = match is_secret(version.key()) {
+            true => value_at(&concealed(version), self.schema, &self.path.0).cloned(),
+            false => stored_at(version, self.schema, &self.path.0).cloned(),
+        };
+        State { value, claims: claims(&version.parts.ownership, |fields| fields.reaches(&self.unit)) }
+    }
+
+    pub(super) fn is_contested_in(&self, event: &Event) -> bool {
+        sent::contested(event).any(|field| {
+            field
+                .strip_prefix(&self.unit.to_string())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        })
+    }
+
+    pub(super) fn happening(&self, event: &Event, old: &State, new: &State) -> Happening {
+        let is_apply = event.verb == Verb::Apply;
+        let is_senders = |claim: &Claim| {
+            (claim.manager == event.manager && claim.subresource == event.subresource)
+                && (claim.operation == Operation::Apply) == is_apply
+        };
+        let mut lost = old.claims.iter().filter(|claim| !new.claims.contains(claim));
+        let mut gained = new.claims.iter().filter(|claim| !old.claims.contains(claim));
+        if event.change().is_some_and(|change| change.effect == Effect::Deleted) {
+            Happening::Deleted
+        } else if old.value == new.value {
+            match (lost.next(), gained.next()) {
+                (None, Some(claim)) if is_apply && is_senders(claim) && !old.claims.is_empty() => Happening::Shared,
+                (Some(claim), None) if is_apply && is_senders(claim) => Happening::Released,
+                _ => Happening::Reassigned,
+            }
+        } else if new.value.is_none() {
+            if is_apply { Happening::Dropped } else { Happening::Removed }
+        } else if !(is_apply && new.claims.iter().any(is_senders)) && self.was_left_out(event) {
+            Happening::Defaulted
+        } else if lost.any(|claim| !is_senders(claim)) {
+            if is_apply { Happening::Forced } else { Happening::Taken }
+        } else {
+            Happening::Set
+        }
+    }
+
+    /// Whether the request is known not to hold this field.
+    fn was_left_out(&self, event: &Event) -> bool {
+        let mirrors_the_object = matches!(event.subresource.as_str(), "" | "status") && event.verb != Verb::JsonPatch;
+        // A Secret's `stringData` becomes its `data`.
+        if !mirrors_the_object || event.origin != Origin::Client || is_secret(&event.key) {
+            return false;
+        }
+        sent::body(event).is_some_and(|body| value_at(&body, self.schema, &self.path.0).is_none_or(Value::is_null))
+    }
+}

@@ -1,0 +1,28 @@
+//! Questions about a log: events, past states, diffs, blame, findings and snapshots.
+
+mod blame;
+mod diff;
+mod moment;
+mod naming;
+mod noise;
+mod owners;
+mod secrets;
+mod selection;
+mod sent;
+mod shape;
+mod snapshot;
+mod stable;
+pub(crate) mod text;
+mod typed_path;
+pub(crate) mod yaml;
+
+pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
+pub(crate) use diff::diff;
+pub use diff::{FieldChange, ObjectDiff};
+pub use moment::Moment;
+pub(crate) use noise::Noise;
+pub use owners::{Claim, OwnerChange};
+pub use secrets::Secrets;
+pub use selection::{History, OutcomeKind};
+pub use snapshot::Snapshot;
+pub(crate) use stable::Stabiliser;

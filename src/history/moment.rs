@@ -1,0 +1,121 @@
+//! The whole cluster as it was at one revision.
+
+use std::{fmt, sync::Arc};
+
+use chrono::{DateTime, Utc};
+
+use super::{History, naming};
+use crate::{
+    Error, Result,
+    api::{collection_of, present},
+    log::Revision,
+    projection::{Version, View},
+    schema::Resource,
+    value::Value,
+};
+
+/// A read-only cluster at one revision. It costs nothing to make and never changes.
+///
+/// It displays as a [snapshot](History::state) of its objects.
+#[derive(Clone)]
+pub struct Moment {
+    view: View,
+    /// What came after, so that an error can say when an object appears.
+    head: View,
+}
+
+impl Moment {
+    pub(crate) fn new(view: View) -> Moment {
+        Moment { head: view.clone(), view }
+    }
+
+    /// The moment just after `asked` in the past of `head`.
+    pub(crate) fn at(head: View, asked: Revision) -> Result<Moment> {
+        let view = head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })?;
+        Ok(Moment { view, head })
+    }
+
+    /// The revision of the latest change by then.
+    pub fn revision(&self) -> Revision {
+        self.view.revision()
+    }
+
+    /// What the cluster's clock read at the latest write.
+    pub fn time(&self) -> DateTime<Utc> {
+        self.view.time()
+    }
+
+    /// Everything that led up to this moment.
+    pub fn history(&self) -> History {
+        History::new(self.view.clone())
+    }
+
+    /// One object, as a get would have answered. The namespace is ignored for a kind that has none.
+    #[cfg(feature = "kube")]
+    pub fn get<K>(&self, namespace: &str, name: &str) -> Result<K>
+    where
+        K: kube::Resource<DynamicType = ()> + serde::de::DeserializeOwned,
+    {
+        let resource = naming::resource_of::<K>(&self.head)?;
+        let version = self.find(&resource, namespace, name)?;
+        typed(&self.as_then(resource), &version)
+    }
+
+    /// The objects of a kind in one namespace, or in all if that is `""`.
+    #[cfg(feature = "kube")]
+    pub fn list<K>(&self, namespace: &str) -> Result<Vec<K>>
+    where
+        K: kube::Resource<DynamicType = ()> + serde::de::DeserializeOwned,
+    {
+        let resource = self.as_then(naming::resource_of::<K>(&self.head)?);
+        self.all(&resource, namespace).iter().map(|version| typed(&resource, version)).collect()
+    }
+
+    /// One object, untyped. `kind` is spelt as for kubectl: `deploy`, `Deployment` or `deployments.apps`.
+    pub fn object(&self, kind: &str, namespace: &str, name: &str) -> Result<Value> {
+        let resource = self.as_then(naming::resource_named(&self.head, kind)?);
+        Ok(present::whole(&resource, &*self.find(&resource, namespace, name)?))
+    }
+
+    /// The objects of a kind in one namespace, or in all if that is `""`, untyped.
+    pub fn objects(&self, kind: &str, namespace: &str) -> Result<Vec<Value>> {
+        let resource = self.as_then(naming::resource_named(&self.head, kind)?);
+        Ok(self.all(&resource, namespace).iter().map(|version| present::whole(&resource, version)).collect())
+    }
+
+    /// A CRD's later schema must not prune or default the past.
+    fn as_then(&self, resource: Arc<Resource>) -> Arc<Resource> {
+        let then = self.view.resource_versions(&resource.group, &resource.plural);
+        then.iter().find(|it| it.version == resource.version).or(then.first()).cloned().unwrap_or(resource)
+    }
+
+    fn find(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Arc<Version>> {
+        let key = naming::key_of(resource, namespace, name);
+        self.view.get(&key).ok_or_else(|| naming::no_such_object(&self.view, &self.head, &resource.kind, &key))
+    }
+
+    fn all(&self, resource: &Resource, namespace: &str) -> Vec<Arc<Version>> {
+        self.view.list(&collection_of(resource), if resource.namespaced { namespace } else { "" })
+    }
+}
+
+#[cfg(feature = "kube")]
+fn typed<K: serde::de::DeserializeOwned>(resource: &Arc<Resource>, version: &Version) -> Result<K> {
+    serde_json::from_slice(&present::encoded(resource, version)).map_err(|cause| Error::WrongType {
+        object: super::text::title(&resource.kind, version.key()),
+        rust_type: std::any::type_name::<K>(),
+        cause,
+    })
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.history().state().fmt(out)
+    }
+}
+
+impl fmt::Debug for Moment {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Moment").field("revision", &self.revision()).finish()
+    }
+}

@@ -1,0 +1,275 @@
+//! A stretch of the log, narrowed to the writes of interest.
+
+use std::{collections::BTreeSet, fmt, sync::Arc};
+
+use super::{
+    Blame, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schema_of, text::nearest, typed_path::TypedPath,
+};
+use crate::{
+    Error, Result,
+    api::collection_of,
+    log::{Collection, Event, ObjectKey, Outcome, Revision, Verb},
+    projection::{Transition, View},
+    schema::Resource,
+    value::Str,
+};
+
+/// The writes to a cluster up to the moment at which it was asked for. Each filter narrows it further.
+///
+/// It displays as a [snapshot](History::changes) of who changed what.
+#[derive(Clone)]
+pub struct History {
+    /// The end of the range.
+    pub(super) view: View,
+    /// All that is known, for resolving names.
+    head: View,
+    pub(super) after: Revision,
+    filters: Vec<Filter>,
+}
+
+/// What came of a write, without the details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutcomeKind {
+    /// It changed its object.
+    Changed,
+    /// It was accepted and changed nothing.
+    Unchanged,
+    /// It was refused.
+    Rejected,
+}
+
+#[derive(Clone)]
+enum Filter {
+    Collection(Collection),
+    Object(ObjectKey),
+    Namespace(Str),
+    Actor(Str),
+    Manager(Str),
+    Verb(Verb),
+    Outcome(OutcomeKind),
+    Field(TypedPath),
+    NotNoise(Arc<Noise>),
+}
+
+impl History {
+    pub(crate) fn new(view: View) -> History {
+        History { head: view.clone(), view, after: Revision(0), filters: Vec::new() }
+    }
+
+    /// Only what happened after `revision` was made.
+    #[must_use]
+    pub fn since(&self, revision: impl Into<Revision>) -> History {
+        History { after: self.after.max(revision.into()), ..self.clone() }
+    }
+
+    /// Only what happened up to and including `revision`.
+    #[must_use]
+    pub fn until(&self, revision: impl Into<Revision>) -> History {
+        History { view: self.view.at(revision.into()).unwrap_or_else(|| self.view.clone()), ..self.clone() }
+    }
+
+    /// Only one object, and those that had its name before. The namespace is ignored for a kind that has none.
+    #[cfg(feature = "kube")]
+    pub fn of<K: kube::Resource<DynamicType = ()>>(&self, namespace: &str, name: &str) -> Result<History> {
+        self.only_object(&*naming::resource_of::<K>(&self.head)?, namespace, name)
+    }
+
+    /// Only one kind.
+    #[cfg(feature = "kube")]
+    pub fn of_kind<K: kube::Resource<DynamicType = ()>>(&self) -> Result<History> {
+        Ok(self.with(Filter::Collection(collection_of(&*naming::resource_of::<K>(&self.head)?))))
+    }
+
+    /// Only one object, whose kind is spelt as for kubectl: `deploy`, `Deployment` or `deployments.apps`.
+    pub fn object(&self, kind: &str, namespace: &str, name: &str) -> Result<History> {
+        self.only_object(&*naming::resource_named(&self.head, kind)?, namespace, name)
+    }
+
+    /// Only one kind, spelt as for kubectl.
+    pub fn kind(&self, kind: &str) -> Result<History> {
+        Ok(self.with(Filter::Collection(collection_of(&*naming::resource_named(&self.head, kind)?))))
+    }
+
+    /// Only objects in one namespace.
+    #[must_use]
+    pub fn namespace(&self, namespace: &str) -> History {
+        self.with(Filter::Namespace(namespace.into()))
+    }
+
+    /// Only what one actor sent.
+    #[must_use]
+    pub fn actor(&self, actor: &str) -> History {
+        self.with(Filter::Actor(actor.into()))
+    }
+
+    /// Only what was sent under one field manager's name.
+    #[must_use]
+    pub fn manager(&self, manager: &str) -> History {
+        self.with(Filter::Manager(manager.into()))
+    }
+
+    /// Only one kind of write.
+    #[must_use]
+    pub fn verb(&self, verb: Verb) -> History {
+        self.with(Filter::Verb(verb))
+    }
+
+    /// Only writes that ended one way.
+    #[must_use]
+    pub fn outcome(&self, outcome: OutcomeKind) -> History {
+        self.with(Filter::Outcome(outcome))
+    }
+
+    /// Only writes that changed a field's value or owners, or were refused over it. [`Blame::field`] has the syntax.
+    pub fn field(&self, path: &str) -> Result<History> {
+        Ok(self.with(Filter::Field(TypedPath::parse(path)?)))
+    }
+
+    /// Without Kubernetes Events, leaders' Leases, and what the server and the installing of CRDs write.
+    #[must_use]
+    pub fn without_noise(&self) -> History {
+        self.with(Filter::NotNoise(Arc::new(Noise::new(&self.head))))
+    }
+
+    /// The selected writes, oldest first.
+    pub fn events(&self) -> Vec<Arc<Event>> {
+        self.dated_events().into_iter().map(|(_, event)| event).collect()
+    }
+
+    /// The cluster just after a revision, which may lie outside the selected range.
+    pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
+        Moment::at(self.head.clone(), revision.into())
+    }
+
+    /// How the selected objects differ between two revisions, in either order.
+    pub fn diff(&self, from: impl Into<Revision>, to: impl Into<Revision>) -> Result<Vec<ObjectDiff>> {
+        let at = |asked| self.head.at(asked).ok_or(Error::UnknownRevision { asked, last: self.head.revision() });
+        let (from, to) = (at(from.into())?, at(to.into())?);
+        let (early, late) = (from.revision().min(to.revision()), from.revision().max(to.revision()));
+        let between = History { view: at(late)?, after: early, ..self.clone() };
+        let keys: BTreeSet<_> = between.events().iter().map(|event| event.key.clone()).collect();
+        let diff = |key| ObjectDiff::between(&between.view, from.get(key).as_deref(), to.get(key).as_deref());
+        Ok(keys.iter().filter_map(diff).collect())
+    }
+
+    /// What one of this history's events did to its object, if anything.
+    pub fn diff_of(&self, event: &Event) -> Option<ObjectDiff> {
+        let Transition { before, after } = self.transition(event)?;
+        ObjectDiff::between(&self.head, before.as_deref(), Some(&*after).filter(|after| after.exists()))
+    }
+
+    /// Who owns each field of an object at the end of this history, and how that came about.
+    #[cfg(feature = "kube")]
+    pub fn blame<K: kube::Resource<DynamicType = ()>>(&self, namespace: &str, name: &str) -> Result<Blame> {
+        self.blame_in(&*naming::resource_of::<K>(&self.head)?, namespace, name)
+    }
+
+    /// Like `blame`, with the kind spelt as for kubectl.
+    pub fn blame_object(&self, kind: &str, namespace: &str, name: &str) -> Result<Blame> {
+        self.blame_in(&*naming::resource_named(&self.head, kind)?, namespace, name)
+    }
+
+    fn blame_in(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Blame> {
+        let key = naming::key_of(resource, namespace, name);
+        Blame::of(&self.view, &key).ok_or_else(|| naming::no_such_object(&self.view, &self.head, &resource.kind, &key))
+    }
+
+    fn with(&self, filter: Filter) -> History {
+        let mut narrower = self.clone();
+        narrower.filters.push(filter);
+        narrower
+    }
+
+    fn only_object(&self, resource: &Resource, namespace: &str, name: &str) -> Result<History> {
+        let key = naming::key_of(resource, namespace, name);
+        let is_known = self.head.last(&key).is_some()
+            || self.head.entries_from(0).iter().any(|entry| entry.as_event().is_some_and(|event| event.key == key));
+        if !is_known {
+            return Err(naming::no_such_object(&self.head, &self.head, &resource.kind, &key));
+        }
+        Ok(self.with(Filter::Object(key)))
+    }
+
+    /// Each selected write with the cluster's revision once it was done.
+    pub(crate) fn dated_events(&self) -> Vec<(Revision, Arc<Event>)> {
+        let Some(start) = self.view.at(self.after) else { return Vec::new() };
+        let (entries, mut revision) = (self.view.entries_from(start.length()), self.after);
+        let dated = entries.iter().filter_map(|entry| entry.as_event()).filter_map(|event| {
+            revision = event.revision().unwrap_or(revision);
+            self.selects(revision, event).then(|| (revision, event.clone()))
+        });
+        dated.collect()
+    }
+
+    fn selects(&self, revision: Revision, event: &Event) -> bool {
+        self.selects_key(&event.key)
+            && self.filters.iter().all(|filter| match filter {
+                Filter::Collection(_) | Filter::Object(_) | Filter::Namespace(_) => true,
+                Filter::Actor(actor) => event.actor == *actor,
+                Filter::Manager(manager) => event.manager == *manager,
+                Filter::Verb(verb) => event.verb == *verb,
+                Filter::Outcome(outcome) => OutcomeKind::of(&event.outcome) == *outcome,
+                Filter::NotNoise(noise) => !noise.covers(event),
+                Filter::Field(path) => {
+                    let Some(last) = self.view.at(revision).and_then(|then| then.last(&event.key)) else {
+                        return false;
+                    };
+                    let schema = schema_of(&self.view, &last);
+                    blame::concerns(path, event, &self.view.transition(last), &schema)
+                }
+            })
+    }
+
+    pub(super) fn selects_key(&self, key: &ObjectKey) -> bool {
+        self.filters.iter().all(|filter| match filter {
+            Filter::Collection(collection) => key.collection == *collection,
+            Filter::Object(only) => key == only,
+            Filter::Namespace(namespace) => key.namespace == *namespace,
+            _ => true,
+        })
+    }
+
+    /// Whether a kind or object was asked for by name, in which case it is no noise.
+    pub(crate) fn names_its_objects(&self) -> bool {
+        self.filters.iter().any(|filter| matches!(filter, Filter::Collection(_) | Filter::Object(_)))
+    }
+
+    pub(super) fn transition(&self, event: &Event) -> Option<Transition> {
+        Some(self.head.transition(self.head.at(event.revision()?)?.last(&event.key)?))
+    }
+
+    /// For an empty selection: an actor or manager that was asked for and never wrote, with the likeliest one meant.
+    pub(crate) fn stranger(&self) -> Option<(&str, Option<String>)> {
+        let events = History::new(self.head.clone()).events();
+        self.filters.iter().find_map(|filter| {
+            let (name, known): (_, BTreeSet<_>) = match filter {
+                Filter::Actor(name) => (name, events.iter().map(|event| &event.actor).collect()),
+                Filter::Manager(name) => (name, events.iter().map(|event| &event.manager).collect()),
+                _ => return None,
+            };
+            (!known.contains(name)).then(|| (name.as_str(), nearest(name, known.iter().map(|it| it.to_string()))))
+        })
+    }
+}
+
+impl OutcomeKind {
+    fn of(outcome: &Outcome) -> OutcomeKind {
+        match outcome {
+            Outcome::Changed(_) => OutcomeKind::Changed,
+            Outcome::Unchanged => OutcomeKind::Unchanged,
+            Outcome::Rejected(_) => OutcomeKind::Rejected,
+        }
+    }
+}
+
+impl fmt::Display for History {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.changes().fmt(out)
+    }
+}
+
+impl fmt::Debug for History {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("History").field("since", &self.after).field("until", &self.view.revision()).finish()
+    }
+}

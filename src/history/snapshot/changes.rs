@@ -1,0 +1,141 @@
+//! Who changed what, told so that the order and number of reconciles do not show.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Section, state_lines};
+use crate::{
+    history::{
+        FieldChange, History, OwnerChange,
+        diff::leaf_diff,
+        secrets::refusal,
+        sent,
+        stable::Stabiliser,
+        text::{action, author, shown},
+    },
+    log::{Event, Outcome, Verb},
+    projection::{Transition, Version},
+    value::{FieldPath, Value},
+};
+
+pub(super) fn sections(stabiliser: &Stabiliser, history: &History) -> Vec<Section> {
+    let (mut lives, mut refusals) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+    for event in history.events() {
+        if let Some(transition) = history.transition(&event) {
+            lives.entry((event.key.clone(), transition.after.incarnation)).or_default().push(transition);
+        } else if let Some(line) = refusal_line(&event) {
+            refusals.entry((event.kind.clone(), event.key.clone())).or_default().insert(stabiliser.text(&line));
+        }
+    }
+    let mut sections: Vec<_> = lives.values().filter_map(|life| section(stabiliser, life)).collect();
+    sections.extend(refusals.into_iter().map(|((kind, key), lines)| Section {
+        kind: kind.into(),
+        key: stabiliser.key(&key),
+        remark: ": refused".into(),
+        lines: lines.into_iter().collect(),
+    }));
+    sections
+}
+
+/// Refusals that come of a stale read are a matter of timing, and have no line.
+fn refusal_line(event: &Event) -> Option<String> {
+    let Outcome::Rejected(status) = &event.outcome else { return None };
+    let is_lasting =
+        matches!(status["code"].as_int(), Some(400 | 403 | 422)) || sent::contested(event).next().is_some();
+    let why = || refusal(event, status).replace('\n', " ");
+    is_lasting.then(|| format!("{} by {}: {}", action(event.verb, &event.subresource), author(event), why()))
+}
+
+/// What happened to one object, between its creation and its deletion at most.
+fn section(stabiliser: &Stabiliser, life: &[Transition]) -> Option<Section> {
+    let (first, last) = (life.first()?, &life.last()?.after);
+    let author_of = |version: &Version| stabiliser.text(&author(&version.event));
+    let creator = first.before.is_none().then(|| author_of(&first.after));
+    let mut remarks = Vec::from_iter(creator.iter().map(|creator| format!("created by {creator}")));
+    let mut lines = Vec::new();
+    if !last.exists() {
+        let asked = life.iter().find(|it| matches!(it.after.event.verb, Verb::Delete | Verb::DeleteCollection));
+        remarks.push(match asked {
+            Some(asked) => format!("deleted by {}", author_of(&asked.after)),
+            None => format!("finalized by {}", author_of(last)),
+        });
+    } else {
+        let mut trails = trails(stabiliser, life);
+        if let Some(creator) = &creator {
+            lines = state_lines(stabiliser, last).iter().map(|line| format!("+ {line}")).collect();
+            trails.retain(|_, trail| trail.steps.iter().any(|(_, author)| author != creator));
+        }
+        lines.extend(trails.iter().map(|(path, trail)| trail.line(path)));
+        if let Some(before) = &first.before {
+            lines.extend(owner_changes(stabiliser, before, last, &trails).iter().map(ToString::to_string));
+        }
+    }
+    let remark = format!(": {}", if remarks.is_empty() { "changed".into() } else { remarks.join(", ") });
+    (!remarks.is_empty() || !lines.is_empty()).then(|| Section { remark, ..Section::about(stabiliser, last, lines) })
+}
+
+/// The values that a field went through, one for each time that another writer took over.
+struct Trail {
+    start: Option<Value>,
+    steps: Vec<(Option<Value>, String)>,
+}
+
+impl Trail {
+    fn extend(&mut self, value: Option<Value>, author: &str) {
+        self.steps.pop_if(|(_, last)| last == author);
+        if *self.steps.last().map_or(&self.start, |(value, _)| value) != value {
+            self.steps.push((value, author.to_owned()));
+        }
+    }
+
+    fn line(&self, path: &FieldPath) -> String {
+        let steps = self.steps.iter().map(|(value, author)| format!(" -> {} ({author})", shown(value.as_ref())));
+        format!("{path}: {}{}", shown(self.start.as_ref()), steps.collect::<String>())
+    }
+}
+
+fn trails(stabiliser: &Stabiliser, life: &[Transition]) -> BTreeMap<FieldPath, Trail> {
+    let mut trails = BTreeMap::new();
+    for Transition { before, after } in life {
+        let (old, new) = (before.as_ref().map(|before| stabiliser.object(before)), stabiliser.object(after));
+        let mut changes = leaf_diff(old.as_ref(), Some(&new), &stabiliser.schema(after));
+        changes.extend(before.iter().flat_map(|before| stabiliser.moved_times(before, after)));
+        let author = stabiliser.text(&author(&after.event));
+        for FieldChange { path, old, new } in changes {
+            trails.entry(path).or_insert(Trail { start: old, steps: Vec::new() }).extend(new, &author);
+        }
+    }
+    trails.retain(|path, trail| {
+        // It falls behind with each change of the spec and then catches up, so only where it ends says anything.
+        if path.to_string().ends_with(".observedGeneration")
+            && let Some((value, author)) = std::mem::take(&mut trail.steps).pop()
+        {
+            trail.extend(value, &author);
+        }
+        !trail.steps.is_empty()
+    });
+    // Whether a map was empty for a moment before it was filled is a matter of timing.
+    let paths: Vec<_> = trails.keys().cloned().collect();
+    for pair in paths.windows(2).filter(|pair| pair[1].0.starts_with(&pair[0].0)) {
+        if trails[&pair[0]].steps.iter().all(|(value, _)| value.as_ref().is_some_and(Value::is_empty)) {
+            trails.remove(&pair[0]);
+        }
+    }
+    trails
+}
+
+/// The changes of owner that do not follow from a field's coming or going.
+fn owner_changes(
+    stabiliser: &Stabiliser,
+    before: &Version,
+    after: &Version,
+    trails: &BTreeMap<FieldPath, Trail>,
+) -> Vec<OwnerChange> {
+    let (old, new) = (stabiliser.owners(before), stabiliser.owners(after));
+    let has_trail = |path: &FieldPath| trails.range(path..).next().is_some_and(|(it, _)| it.0.starts_with(&path.0));
+    let change = |path: &FieldPath| {
+        let [old, new] = [&old, &new].map(|owners| owners.get(path).cloned().unwrap_or_default());
+        let is_implied = (old.is_empty() || new.is_empty()) && has_trail(path);
+        (old != new && !is_implied).then(|| OwnerChange { path: path.clone(), old, new })
+    };
+    old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+}

@@ -1,0 +1,149 @@
+//! Texts for snapshot tests: grouped by object, without revisions, and the same in every run.
+
+mod changes;
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use super::{
+    History, Secrets,
+    noise::Noise,
+    stable::Stabiliser,
+    text::{listed, put_line, title},
+    yaml,
+};
+use crate::{log::ObjectKey, projection::Version};
+
+/// A text to give to `insta::assert_snapshot!`, which needs no redactions.
+///
+/// Times are masked, and uids, generated names, addresses and ports get aliases that do not depend on the order of
+/// reconciles. Events, leaders' Leases and what sets up a cluster are left out, unless the history names their kind.
+#[derive(Clone)]
+pub struct Snapshot {
+    history: History,
+    subject: Subject,
+    has_noise: bool,
+    secrets: Secrets,
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    State,
+    Owners,
+    Changes,
+}
+
+impl History {
+    /// A snapshot of the selected objects as they are at the end.
+    pub fn state(&self) -> Snapshot {
+        self.snapshot(Subject::State)
+    }
+
+    /// A snapshot of who owns which fields of the selected objects at the end.
+    pub fn owners(&self) -> Snapshot {
+        self.snapshot(Subject::Owners)
+    }
+
+    /// A snapshot of who changed what. Successive changes of a field by one writer count as one.
+    pub fn changes(&self) -> Snapshot {
+        self.snapshot(Subject::Changes)
+    }
+
+    fn snapshot(&self, subject: Subject) -> Snapshot {
+        Snapshot { history: self.clone(), subject, has_noise: self.names_its_objects(), secrets: Secrets::default() }
+    }
+}
+
+impl Snapshot {
+    /// Includes what is otherwise left out. Events and Leases may differ from run to run.
+    #[must_use]
+    pub fn with_noise(self) -> Snapshot {
+        Snapshot { has_noise: true, ..self }
+    }
+
+    /// Chooses how the values of Secrets show.
+    #[must_use]
+    pub fn secrets(self, secrets: Secrets) -> Snapshot {
+        Snapshot { secrets, ..self }
+    }
+
+    fn objects(&self) -> Vec<Arc<Version>> {
+        let (view, noise) = (&self.history.view, Noise::new(&self.history.view));
+        let mut all: Vec<_> = view.collections().iter().flat_map(|collection| view.list(collection, "")).collect();
+        all.retain(|it| self.history.selects_key(it.key()) && (self.has_noise || !noise.covers_object(it.key())));
+        all
+    }
+}
+
+/// The lines about one object.
+struct Section {
+    kind: String,
+    key: ObjectKey,
+    /// What follows the object's name in the heading.
+    remark: String,
+    lines: Vec<String>,
+}
+
+impl Section {
+    fn about(stabiliser: &Stabiliser, version: &Version, lines: Vec<String>) -> Section {
+        Section {
+            kind: version.event.kind.to_string(),
+            key: stabiliser.key(version.key()),
+            remark: String::new(),
+            lines,
+        }
+    }
+}
+
+fn state_lines(stabiliser: &Stabiliser, version: &Version) -> Vec<String> {
+    let mut object = stabiliser.object(version);
+    // The heading says these.
+    for field in ["apiVersion", "kind", "metadata.name", "metadata.namespace"] {
+        object.remove(field);
+    }
+    if object["metadata"].is_empty() {
+        object.remove("metadata");
+    }
+    if object.is_empty() { Vec::new() } else { yaml::plain(&object) }
+}
+
+fn owner_lines(stabiliser: &Stabiliser, version: &Version) -> Vec<String> {
+    let mut by_owners = BTreeMap::<_, Vec<_>>::new();
+    for (path, claims) in stabiliser.owners(version) {
+        by_owners.entry(claims).or_default().push(format!("  {path}"));
+    }
+    by_owners.into_iter().flat_map(|(claims, paths)| [listed(claims) + ":"].into_iter().chain(paths)).collect()
+}
+
+impl fmt::Display for Snapshot {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut stabiliser = Stabiliser::new(&self.history.view);
+        stabiliser.secrets = self.secrets;
+        let each = |lines: fn(&Stabiliser, &Version) -> Vec<String>| {
+            self.objects().iter().map(|it| Section::about(&stabiliser, it, lines(&stabiliser, it))).collect()
+        };
+        let (mut sections, nothing): (Vec<_>, _) = match self.subject {
+            Subject::State => (each(state_lines), "no objects"),
+            Subject::Owners => (each(owner_lines), "no objects"),
+            Subject::Changes if self.has_noise => (changes::sections(&stabiliser, &self.history), "no changes"),
+            Subject::Changes => (changes::sections(&stabiliser, &self.history.without_noise()), "no changes"),
+        };
+        if sections.is_empty() {
+            return writeln!(out, "{nothing}");
+        }
+        sections.sort_by(|a, b| (&a.kind, &a.key).cmp(&(&b.kind, &b.key)));
+        for (at, section) in sections.iter().enumerate() {
+            if at > 0 {
+                writeln!(out)?;
+            }
+            put_line!(out, "{}{}", title(&section.kind, &section.key), section.remark)?;
+            section.lines.iter().try_for_each(|line| put_line!(out, "  {line}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

@@ -1,0 +1,166 @@
+//! Rewriting objects so that they are the same from run to run. Snapshots and replay both compare these.
+
+mod aliases;
+mod times;
+
+use std::collections::BTreeMap;
+
+use aliases::Aliases;
+use times::Times;
+
+use super::{
+    Claim, FieldChange, Secrets,
+    diff::leaf_diff,
+    secrets::{conceal, is_secret},
+    shape::{content, schema_of, value_at},
+};
+use crate::{
+    log::ObjectKey,
+    projection::{Version, View},
+    schema::{SchemaRef, time},
+    value::{FieldPath, Map, Step, Str, Value},
+};
+
+/// Knows what the server drew or allocated in one history, and has an alias for each that order cannot change.
+pub(crate) struct Stabiliser {
+    view: View,
+    aliases: Aliases,
+    times: Times,
+    pub secrets: Secrets,
+}
+
+/// Where a value stands.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    /// The key of the nearest map around it.
+    key: &'a str,
+    in_status: bool,
+    /// The `metadata.generation` of its object.
+    generation: Option<i64>,
+}
+
+impl Stabiliser {
+    pub(crate) fn new(view: &View) -> Stabiliser {
+        let (aliases, times) = (Aliases::default(), Times::new(view));
+        let mut stabiliser = Stabiliser { view: view.clone(), aliases, times, secrets: Secrets::Digest };
+        aliases::assign(&mut stabiliser);
+        stabiliser
+    }
+
+    pub(crate) fn schema(&self, version: &Version) -> SchemaRef {
+        schema_of(&self.view, version)
+    }
+
+    /// The object with its status. It has no `managedFields`, and none of the metadata that every object is given.
+    pub(crate) fn object(&self, version: &Version) -> Value {
+        let mut object = content(version);
+        if is_secret(version.key()) {
+            conceal(&mut object, self.secrets, |text| self.text(text));
+        }
+        // The generation counts writes, and a controller that stamps the time makes a varying number of those.
+        let generation = object.remove("metadata.generation").and_then(|it| it.as_int());
+        object.remove("metadata.uid");
+        object.remove("metadata.creationTimestamp");
+        let status = object.remove("status");
+        let mut object = self.value(&object, Place { generation, ..Place::default() });
+        if let Some(status) = status {
+            object.set("status", self.value(&status, Place { key: "status", in_status: true, generation }));
+        }
+        // These are in the order in which their writers came.
+        object.items_mut("metadata.finalizers").sort();
+        object.items_mut("metadata.ownerReferences").sort();
+        object.items_mut("status.conditions").sort_by(|a, b| a["type"].cmp(&b["type"]));
+        object
+    }
+
+    pub(crate) fn key(&self, key: &ObjectKey) -> ObjectKey {
+        key.collection.key(&self.text(&key.namespace), &self.text(&key.name))
+    }
+
+    pub(crate) fn text(&self, text: &str) -> String {
+        self.times.mask(&self.aliases.replace(text), false).into_owned()
+    }
+
+    pub(crate) fn path(&self, path: &FieldPath) -> FieldPath {
+        let step = |step: &Step| match step {
+            Step::Field(name) => Step::Field(self.text(name).into()),
+            Step::Key(keys) => Step::Key(self.map(keys, Place::default())),
+            Step::Member(value) => Step::Member(self.value(value, Place::default())),
+            Step::Index(index) => Step::Index(*index),
+        };
+        FieldPath(path.0.iter().map(step).collect())
+    }
+
+    /// Each owned field with its owners.
+    pub(crate) fn owners(&self, version: &Version) -> BTreeMap<FieldPath, Vec<Claim>> {
+        let mut owners = BTreeMap::<_, Vec<_>>::new();
+        for owner in version.parts.ownership.iter() {
+            let claim = Claim { manager: self.text(&owner.manager).into(), ..Claim::of(owner) };
+            for path in owner.fields.paths() {
+                let claims = owners.entry(self.path(&path)).or_default();
+                if let Err(place) = claims.binary_search(&claim) {
+                    claims.insert(place, claim.clone());
+                }
+            }
+        }
+        owners
+    }
+
+    /// The masked times that moved further than any clock did between two versions, which someone must have chosen.
+    pub(crate) fn moved_times(&self, before: &Version, after: &Version) -> Vec<FieldChange> {
+        let (schema, stable) = (self.schema(after), std::cell::LazyCell::new(|| self.object(after)));
+        let elapsed = (after.event.time - before.event.time).abs() + times::LONGEST_RUN;
+        let moved = |change: FieldChange| {
+            let shift = time::parse(change.new?.text())? - time::parse(change.old?.text())?;
+            let path = self.path(&change.path);
+            let is_masked = shift.abs() > elapsed && *value_at(&stable, &schema, &path.0)? == times::MASK;
+            let new = if shift > chrono::TimeDelta::zero() { "<later time>" } else { "<earlier time>" };
+            is_masked.then(|| FieldChange { path, old: Some(times::MASK.into()), new: Some(new.into()) })
+        };
+        let changes = leaf_diff(Some(&before.parts.object), Some(&after.parts.object), &schema);
+        changes.into_iter().filter_map(moved).collect()
+    }
+
+    fn value(&self, value: &Value, place: Place) -> Value {
+        match value {
+            Value::Map(map) => self.map(map, place).into(),
+            Value::List(items) => items.iter().map(|item| self.value(item, place)).collect(),
+            Value::Int(seen) if place.key == "observedGeneration" && place.in_status => match place.generation {
+                Some(now) if *seen == now => "<current generation>".into(),
+                Some(now) if (1..now).contains(seen) => "<earlier generation>".into(),
+                _ => value.clone(),
+            },
+            Value::Int(number) => self.number(*number, place).unwrap_or_else(|| value.clone()),
+            Value::Float(number) if self.times.is_epoch(*number as i64, place.key) => times::MASK.into(),
+            Value::Str(text) => text.parse().ok().and_then(|number| self.number(number, place)).unwrap_or_else(|| {
+                let is_stamp = place.in_status || matches!(place.key, "creationTimestamp" | "deletionTimestamp");
+                self.times.mask(&self.aliases.replace(text), is_stamp).as_ref().into()
+            }),
+            _ => value.clone(),
+        }
+    }
+
+    fn number(&self, number: i64, place: Place) -> Option<Value> {
+        let key = place.key.to_lowercase().replace(['-', '_'], "");
+        if key.ends_with("resourceversion") {
+            Some("<resourceVersion>".into())
+        } else if self.times.is_epoch(number, place.key) {
+            Some(times::MASK.into())
+        } else {
+            self.aliases.port(number).filter(|_| key.contains("port")).map(Value::from)
+        }
+    }
+
+    fn map(&self, map: &Map, place: Place) -> Map {
+        let mut stable = Map::new();
+        for (key, value) in map.entries() {
+            let mut name = Str::from(self.text(key));
+            // Keys that differ only in a time must stay apart.
+            while stable.get(&name).is_some() {
+                name = smol_str::format_smolstr!("{name}+");
+            }
+            stable.insert(name, self.value(value, Place { key, ..place }));
+        }
+        stable
+    }
+}
