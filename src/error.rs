@@ -11,6 +11,28 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// A fixture could not be read or stored.
+    #[error("{place}: {cause}")]
+    Fixture {
+        /// The file and line, or the Rust type.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// A controller stopped running although nobody stopped it.
+    #[error("the controller {actor:?} {cause}")]
+    ControllerEnded {
+        /// Its name.
+        actor: String,
+        /// Its panic's message, or what it returned.
+        cause: String,
+    },
+    /// The cluster did not become quiet.
+    #[error("the cluster does not settle: {0}")]
+    NotSettling(String),
+    /// The file or folder that the cluster records to did not take an entry.
+    #[error("the log could not be written: {0}")]
+    Unrecorded(#[source] std::io::Error),
     /// The history does not reach this far.
     #[error("there is no revision {asked}; the history ends at revision {last}")]
     UnknownRevision {

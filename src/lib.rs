@@ -7,6 +7,7 @@ pub mod cli;
 mod cluster;
 mod error;
 mod fields;
+mod harness;
 mod history;
 mod http;
 mod log;
@@ -16,10 +17,10 @@ mod schema;
 mod store;
 mod value;
 
-pub use cluster::Cluster;
-pub use cluster::Recording;
+pub use cluster::{Builder, Cluster, Recording};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
+pub use harness::Running;
 pub use history::{
     Blame, BlameLine, Claim, FieldChange, FieldStory, Happening, History, Moment, ObjectDiff, OutcomeKind, OwnerChange,
     Secrets, Snapshot, Turn,

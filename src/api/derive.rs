@@ -20,6 +20,10 @@ impl Transaction<'_> {
         let parts = [purpose, &key.collection.group, &key.collection.resource, &key.namespace, &key.name];
         let mut input = parts.join("\0").into_bytes();
         input.extend(count.to_le_bytes());
+        if self.dry_run {
+            // What a dry run draws must not turn up again, as it would not on a real server.
+            input.extend(self.view.length().to_le_bytes());
+        }
         xxh3_128_with_seed(&input, self.settings.seed)
     }
 

@@ -134,6 +134,12 @@ impl<'a> Transaction<'a> {
         reply
     }
 
+    /// Runs `step`, and forgets its writes if it fails. Returns whether it succeeded.
+    pub(super) fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<(), Status>) -> bool {
+        let before = self.events.len();
+        step(self).map_err(|_| self.events.truncate(before)).is_ok()
+    }
+
     /// Stores the request's object, unless that changes nothing.
     pub(super) fn store(&mut self, old: Option<&Version>, new: &Parts) {
         self.subject.1 = new.object.at("metadata.uid").to_str();

@@ -5,14 +5,22 @@ mod listen;
 mod past;
 mod recording;
 
-use std::sync::Arc;
+mod builder;
+mod drive;
+
+use std::{path::Path, sync::Arc};
+
+pub use builder::Builder;
+use chrono::{DateTime, Utc};
 
 pub use recording::Recording;
 
 use crate::{
     Error, Result,
+    harness::{Harness, Patience, fixtures},
     http::Service,
-    log::{Revision, Settings},
+    log::{Marker, Revision, Settings},
+    projection::View,
     store::{Clock, Store},
 };
 
@@ -20,12 +28,27 @@ use crate::{
 #[derive(Clone)]
 pub struct Cluster {
     pub(crate) store: Arc<Store>,
+    harness: Arc<Harness>,
 }
 
 impl Cluster {
     /// A cluster that holds only what a new real one does, such as the `default` namespace.
     pub fn new() -> Cluster {
-        Cluster { store: Arc::new(Store::new(Settings::default(), Clock::starting_at(Settings::EPOCH))) }
+        Cluster::on(Store::new(Settings::default(), Clock::starting_at(Settings::EPOCH)))
+    }
+
+    /// A cluster with fixtures or other settings.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
+    pub(crate) fn on(store: Store) -> Cluster {
+        Cluster::with_patience(store, Patience::default())
+    }
+
+    fn with_patience(store: Store, patience: Patience) -> Cluster {
+        let store = Arc::new(store);
+        Cluster { harness: Arc::new(Harness::new(store.clone(), patience)), store }
     }
 
     /// The API as a tower service, whose writes the history credits to `actor`.
@@ -33,28 +56,61 @@ impl Cluster {
         Service::new(self.store.clone(), Some(actor.into()))
     }
 
-    /// A client whose writes the history credits to `actor`. Call it inside a tokio runtime.
-    #[cfg(feature = "kube")]
-    pub fn client(&self, actor: &str) -> kube::Client {
-        kube::Client::new(self.service(actor), "default")
-    }
-
     /// The revision of the latest change.
     pub fn revision(&self) -> Revision {
         self.store.head().revision()
     }
 
-    /// An independent, writable cluster that continues from `revision`.
+    /// What the cluster's clock reads.
+    pub fn time(&self) -> DateTime<Utc> {
+        self.store.clock.now()
+    }
+
+    /// The cluster's clock, to give to a controller in place of the wall clock.
+    pub fn clock(&self) -> impl Fn() -> DateTime<Utc> + Copy + Send + Sync + use<> {
+        let clock = self.store.clock;
+        move || clock.now()
+    }
+
+    /// Seeds an object now, as [`Builder::object`] does at the start.
+    pub fn add(&self, object: &impl serde::Serialize) -> Result<()> {
+        fixtures::seed(&self.store, fixtures::from_object(object)?)
+    }
+
+    /// Seeds a file or folder now, as [`Builder::load`] does at the start.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<()> {
+        fixtures::seed(&self.store, fixtures::from_path(path.as_ref())?)
+    }
+
+    /// An independent, writable cluster that continues from `revision`, with no controllers. It costs the same
+    /// whatever the length of the history.
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
-        let (asked, head) = (revision.into(), self.store.head());
-        let view = head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })?;
+        let view = self.view_at(revision.into())?;
         let clock = Clock::starting_at(view.time());
-        Ok(Cluster { store: Arc::new(Store::fork(view, self.store.settings, clock)) })
+        Ok(Cluster::with_patience(Store::fork(view, self.store.settings, clock), self.harness.patience))
+    }
+
+    /// From now on, lists at and watches from a revision before this one get `410 Gone`, as after a compaction of etcd.
+    /// The history stays readable.
+    pub fn compact(&self, revision: impl Into<Revision>) -> Result<()> {
+        let revision = self.view_at(revision.into())?.revision().max(self.store.head().compacted());
+        self.store.mark(Marker::Compaction(revision)).map_err(Error::Unrecorded)
+    }
+
+    fn view_at(&self, asked: Revision) -> Result<View> {
+        let head = self.store.head();
+        head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })
     }
 }
 
 impl Default for Cluster {
     fn default() -> Cluster {
         Cluster::new()
+    }
+}
+
+impl std::fmt::Debug for Cluster {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Cluster").field("revision", &self.revision()).finish_non_exhaustive()
     }
 }

@@ -48,7 +48,7 @@ impl Recording {
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
         let view = self.view_at(revision.into())?;
         let (settings, clock) = (view.settings(), Clock::starting_at(view.time()));
-        Ok(Cluster { store: Arc::new(Store::fork(view, settings, clock)) })
+        Ok(Cluster::on(Store::fork(view, settings, clock)))
     }
 
     pub(crate) fn view_at(&self, asked: Revision) -> Result<View> {

@@ -34,7 +34,9 @@ pub(crate) fn to_parent(
     }
     for owner in scale.iter().filter(|owner| owner.fields.contains(&replicas_of_scale())) {
         merged.take(owner);
-        merged.0.push(Owner { api_version: api_version.clone(), ..owner.with_fields(field.clone()) });
+        // The server looks for the time among the parent's entries, where a new manager has none.
+        let time = parent.iter().find(|have| have.is(owner)).map(|have| have.time.clone()).unwrap_or_default();
+        merged.0.push(Owner { api_version: api_version.clone(), time, ..owner.with_fields(field.clone()) });
     }
     merged.sorted()
 }

@@ -42,6 +42,7 @@ impl Service {
     }
 
     fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
+        self.store.activity.stir();
         let head = self.store.head();
         let document = match route::route(&head, request.uri.path())? {
             Route::Objects { target, is_watch } => {

@@ -1,5 +1,6 @@
 //! One log with its projections: append, watch, fork.
 
+mod activity;
 mod bootstrap;
 mod bootstrap_rbac;
 mod clock;
@@ -8,6 +9,7 @@ mod watch;
 
 use std::sync::Arc;
 
+use activity::Activity;
 pub(crate) use clock::Clock;
 pub(crate) use commit::{Answer, Payload};
 use parking_lot::Mutex;
@@ -28,6 +30,7 @@ pub(crate) struct Store {
     journals: Mutex<Vec<Box<dyn Journal>>>,
     /// Wakes the watchers of a collection.
     signals: Mutex<FxHashMap<Collection, Arc<Notify>>>,
+    pub activity: Activity,
 }
 
 impl Store {
@@ -47,7 +50,14 @@ impl Store {
     }
 
     fn on(timeline: Arc<Timeline>, settings: Settings, clock: Clock) -> Store {
-        Store { timeline, settings, clock, journals: Mutex::default(), signals: Mutex::default() }
+        Store {
+            timeline,
+            settings,
+            clock,
+            journals: Mutex::default(),
+            signals: Mutex::default(),
+            activity: Activity::default(),
+        }
     }
 
     /// The present.

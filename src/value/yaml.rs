@@ -1,6 +1,6 @@
 //! Reading YAML as kubectl and the API server do: version 1.1, with the last of two equal keys winning.
 
-use serde_saphyr::{DuplicateKeyPolicy, Error, Options};
+use serde_saphyr::{DuplicateKeyPolicy, Error, Options, Spanned};
 
 use super::{MAX_DEPTH, Value};
 
@@ -18,14 +18,29 @@ fn options(duplicate_keys: DuplicateKeyPolicy) -> Options {
     options
 }
 
-/// Every document of a stream that is not empty.
-pub(crate) fn parse_all(text: &[u8]) -> Result<Vec<Value>, Box<Error>> {
-    Ok(serde_saphyr::from_slice_multiple_with_options(text, options(DuplicateKeyPolicy::LastWins))?)
+/// Every document that is not empty, with its first line. As for kubectl, JSON objects need nothing between them.
+pub(crate) fn parse_manifests(text: &str) -> Result<Vec<(usize, Value)>, Box<Error>> {
+    let (mut objects, mut documents, mut start, mut line) =
+        (serde_json::Deserializer::from_str(text).into_iter(), Vec::new(), 0, 1);
+    while let Some(Ok(object)) = objects.next() {
+        let lines = |text: &str| text.matches('\n').count();
+        let written = &text[start..objects.byte_offset()];
+        documents.push((line + lines(written) - lines(written.trim_start()), object));
+        (start, line) = (objects.byte_offset(), line + lines(written));
+    }
+    if text[start..].trim().is_empty() {
+        return Ok(documents);
+    }
+    let documents: Vec<Spanned<Value>> =
+        serde_saphyr::from_multiple_with_options(text, options(DuplicateKeyPolicy::LastWins))?;
+    Ok(documents.into_iter().map(|document| (document.referenced.line() as usize, document.value)).collect())
 }
 
 /// The first document, or null.
 pub(crate) fn parse(text: &[u8]) -> Result<Value, Box<Error>> {
-    Ok(parse_all(text)?.into_iter().next().unwrap_or_default())
+    let documents: Vec<Value> =
+        serde_saphyr::from_slice_multiple_with_options(text, options(DuplicateKeyPolicy::LastWins))?;
+    Ok(documents.into_iter().next().unwrap_or_default())
 }
 
 /// The line and name of the first repeated key.

@@ -1,5 +1,7 @@
 //! Creating an object, by `POST` or by a `PUT` or apply that finds none.
 
+use std::sync::Arc;
+
 use super::{
     admission,
     propose::{self, Owned},
@@ -7,7 +9,7 @@ use super::{
 };
 use crate::{
     api::{Reply, Status, Transaction, kind::Generation, kinds, present},
-    projection::Parts,
+    projection::{Parts, Version},
     value::Value,
 };
 
@@ -27,24 +29,7 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, ownership }: Owne
     let kind = kinds::of(resource);
     admission::admit(tx, &mut object, None)?;
 
-    if object.at("metadata.name").is_empty() && !object.at("metadata.generateName").is_empty() {
-        object.set("metadata.name", tx.generate_name(&object["metadata"]));
-    }
-    tx.subject.0.name = object.at("metadata.name").to_str();
-    let last = tx.last(&tx.subject.0.clone());
-    let uid = tx.new_uid(last.as_ref().map_or(0, |last| last.incarnation));
-    let metadata = object.slot("metadata");
-    metadata.set("uid", uid);
-    metadata.set("creationTimestamp", &tx.timestamp);
-    if !matches!(kind.generation, Generation::None) {
-        metadata.set("generation", 1);
-    }
-    if resource.has_status() && !kind.keeps_status_on_create {
-        match resource.schema.object.as_ref().and_then(|root| root.field("status")?.when_missing.clone()) {
-            Some(zero) => object.set("status", zero),
-            None => drop(object.remove("status")),
-        }
-    }
+    let last = identify(tx, &mut object);
     (kind.prepare)(tx, &mut object, None)?;
     validate(tx, "", &object, None)?;
     (kind.accept)(tx, &mut object, None)?;
@@ -68,4 +53,29 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, ownership }: Owne
     }
     tx.store(None, &Parts::split(stored, ownership));
     Ok(Reply::Stored(201))
+}
+
+/// Gives a new object its name, uid, creation time, generation and empty status. Returns its key's latest version.
+pub(super) fn identify(tx: &mut Transaction, object: &mut Value) -> Option<Arc<Version>> {
+    let resource = &tx.write.target.resource;
+    let kind = kinds::of(resource);
+    if object.at("metadata.name").is_empty() && !object.at("metadata.generateName").is_empty() {
+        object.set("metadata.name", tx.generate_name(&object["metadata"]));
+    }
+    tx.subject.0.name = object.at("metadata.name").to_str();
+    let last = tx.last(&tx.subject.0.clone());
+    let uid = tx.new_uid(last.as_ref().map_or(0, |last| last.incarnation));
+    let metadata = object.slot("metadata");
+    metadata.set("uid", uid);
+    metadata.set("creationTimestamp", &tx.timestamp);
+    if !matches!(kind.generation, Generation::None) {
+        metadata.set("generation", 1);
+    }
+    if resource.has_status() && !kind.keeps_status_on_create {
+        match resource.schema.object.as_ref().and_then(|root| root.field("status")?.when_missing.clone()) {
+            Some(zero) => object.set("status", zero),
+            None => drop(object.remove("status")),
+        }
+    }
+    last
 }

@@ -5,6 +5,7 @@ mod body;
 mod create;
 mod delete;
 mod propose;
+mod seed;
 mod update;
 mod validate;
 
@@ -18,6 +19,7 @@ pub(super) fn decide(tx: &mut Transaction) -> Result<Reply, Status> {
     let (write, target) = (tx.write, &tx.write.target);
     match write.verb {
         Verb::Delete | Verb::DeleteCollection => delete::delete(tx),
+        Verb::Seed => seed::seed(tx),
         Verb::Create => {
             check_write_options(tx, "CreateOptions")?;
             let action = kinds::of(&target.resource).actions.iter().find(|(name, _)| target.subresource == *name);

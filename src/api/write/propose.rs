@@ -113,7 +113,11 @@ pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, S
     if !live.is_null() {
         object.share_with(live);
     }
-    let unknown = shape.decode(&mut object, live).map_err(|error| shape.undecodable(&object, error))?;
+    let unknown = shape.decode(&mut object, live).map_err(|error| match write.verb {
+        // The server's own words often leave out the place, which whoever wrote a fixture needs.
+        Verb::Seed => Status::bad_request(format_args!("{}: {error}", error.place())),
+        _ => shape.undecodable(&object, error),
+    })?;
     shape.check_type(&object)?;
     let complaints = body.complaints(&write.request, write.verb, unknown);
     complain(tx, complaints, |all| shape.undecodable(&object, format_args!("strict decoding error: {all}")))?;

@@ -1,0 +1,117 @@
+//! Setting up a cluster.
+
+use std::{path::Path, time::Duration};
+
+use chrono::{DateTime, Utc};
+
+use super::Cluster;
+use crate::{
+    Result,
+    harness::{
+        Patience,
+        fixtures::{self, Fixture},
+    },
+    log::Settings,
+    store::{Clock, Store},
+};
+
+/// Fixtures and settings for a new [`Cluster`].
+///
+/// A fixture is defaulted as a create would default it, and keeps the status, uid and `managedFields` that it comes
+/// with. It may be partial. Its namespace is created if it is missing, and CRDs are installed before everything else.
+#[must_use = "call `build` to get the cluster"]
+pub struct Builder {
+    settings: Settings,
+    patience: Patience,
+    /// The first error waits here until `build`.
+    fixtures: Result<Vec<Fixture>>,
+}
+
+impl Builder {
+    pub(super) fn new() -> Builder {
+        Builder { settings: Settings::default(), patience: Patience::default(), fixtures: Ok(Vec::new()) }
+    }
+
+    fn with(mut self, more: Result<Vec<Fixture>>) -> Builder {
+        self.fixtures = self.fixtures.and_then(|mut all| more.map(|more| all.extend(more)).map(|()| all));
+        self
+    }
+
+    /// Installs the CRD of a type that derives `kube::CustomResource`.
+    #[cfg(feature = "kube")]
+    pub fn crd<K: kube::CustomResourceExt>(self) -> Builder {
+        self.object(&K::crd())
+    }
+
+    /// Seeds anything that serialises as a Kubernetes object or `List`.
+    pub fn object(self, object: &impl serde::Serialize) -> Builder {
+        self.with(fixtures::from_object(object))
+    }
+
+    /// Seeds each of these objects.
+    pub fn objects(self, objects: impl IntoIterator<Item: serde::Serialize>) -> Builder {
+        objects.into_iter().fold(self, |builder, object| builder.object(&object))
+    }
+
+    /// Seeds a YAML or JSON file, or every `.yaml`, `.yml` and `.json` file below a folder. A file may hold several
+    /// documents or a `List`, such as the output of `kubectl get -o yaml`.
+    pub fn load(self, path: impl AsRef<Path>) -> Builder {
+        self.with(fixtures::from_path(path.as_ref()))
+    }
+
+    /// Seeds the documents of a YAML or JSON text.
+    pub fn yaml(self, text: &str) -> Builder {
+        self.with(fixtures::from_text("inline YAML", text))
+    }
+
+    /// Sets what uids, generated names, IPs and ports derive from. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Builder {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Starts the cluster's clock at this time, in place of 2025-01-01T00:00:00Z.
+    pub fn start_at(mut self, time: DateTime<Utc>) -> Builder {
+        self.settings.time = Clock::Stopped(time).now();
+        self
+    }
+
+    /// Starts the cluster's clock at the present, for controllers that compare timestamps with wall time.
+    pub fn start_now(self) -> Builder {
+        self.start_at(Clock::Wall.now())
+    }
+
+    /// Skips the validation of built-in kinds, for tests ported from laxer fakes. Defaults still apply, and so do the
+    /// rules for metadata and for custom resources.
+    pub fn relaxed(mut self) -> Builder {
+        self.settings.strict = false;
+        self
+    }
+
+    /// Sets how long nothing must happen before [`Cluster::settle`] returns. The default is 20 s on a paused clock and
+    /// 1.5 s on a running one.
+    pub fn horizon(mut self, horizon: Duration) -> Builder {
+        self.patience.horizon = Some(horizon);
+        self
+    }
+
+    /// Sets how long, in real time, [`Cluster::settle`] waits for sockets and other threads before it lets a paused
+    /// clock move. The default is 500 ms while a task is alive that may be a reconcile, and 5 ms otherwise.
+    pub fn io_window(mut self, window: Duration) -> Builder {
+        self.patience.io_window = Some(window);
+        self
+    }
+
+    /// Sets how long, in real time, [`Cluster::settle`] may take before it fails. The default is 60 s.
+    pub fn timeout(mut self, timeout: Duration) -> Builder {
+        self.patience.timeout = timeout;
+        self
+    }
+
+    /// Makes the cluster, or says which fixture is wrong and why.
+    pub fn build(self) -> Result<Cluster> {
+        let store = Store::new(self.settings, Clock::starting_at(self.settings.time));
+        fixtures::seed(&store, self.fixtures?)?;
+        Ok(Cluster::with_patience(store, self.patience))
+    }
+}

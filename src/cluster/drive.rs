@@ -1,0 +1,47 @@
+//! Running controllers against a cluster, and waiting for them.
+
+use std::{fmt::Debug, time::Duration};
+
+use super::Cluster;
+use crate::{Result, Running};
+
+impl Cluster {
+    /// A client whose writes the history credits to `actor`. Call it inside a tokio runtime.
+    #[cfg(feature = "kube")]
+    pub fn client(&self, actor: &str) -> kube::Client {
+        self.harness.client(self.service(actor))
+    }
+
+    /// Starts a controller with a client of its own. It runs until it is stopped or the cluster is dropped; if it
+    /// panics or returns, the next [`settle`](Cluster::settle) fails with the cause.
+    #[cfg(feature = "kube")]
+    pub fn run<F>(&self, actor: &str, controller: impl FnOnce(kube::Client) -> F) -> Running
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.harness.spawn(actor, || controller(self.client(actor)))
+    }
+
+    /// Like `run`, for a controller that builds its own client on the service, as with another version of kube.
+    pub fn run_with_service<F>(&self, actor: &str, controller: impl FnOnce(crate::Service) -> F) -> Running
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.harness.spawn(actor, || controller(self.service(actor)))
+    }
+
+    /// Returns once the cluster is quiet: no task can run, and no controller has woken or sent a request for the
+    /// [horizon](super::Builder::horizon). That outlasts a debounce or a short backoff; later timers need
+    /// [`advance`](Cluster::advance). A controller that only polls, changing nothing, is quiet after five horizons.
+    ///
+    /// It fails if a controller has ended, or if the writes never stop.
+    pub async fn settle(&self) -> Result<()> {
+        self.harness.settle().await
+    }
+
+    /// Lets `duration` pass on tokio's clock and the cluster's, running every timer that falls due on the way. On a
+    /// paused clock that takes no time.
+    pub async fn advance(&self, duration: Duration) -> Result<()> {
+        self.harness.advance(duration).await
+    }
+}

@@ -1,0 +1,127 @@
+//! The controllers that run against one cluster, and how many of the runtime's tasks are accounted for.
+
+use std::{
+    any::Any,
+    fmt::Debug,
+    panic::AssertUnwindSafe,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use tokio::{runtime::Handle, task::AbortHandle};
+
+use super::Patience;
+use crate::{Error, Result, store::Store};
+
+/// A store with its controllers, which stop when this is dropped.
+pub(crate) struct Harness {
+    pub store: Arc<Store>,
+    pub patience: Patience,
+    tasks: Mutex<Vec<AbortHandle>>,
+    /// The actor and cause of the first controller that ended by itself.
+    ended: Arc<Mutex<Option<(String, String)>>>,
+    /// Each task that is ours, a controller's or a client's, holds a clone.
+    own_tasks: Arc<()>,
+    /// How many other tasks the runtime has when no work is under way, as far as is known.
+    resting_tasks: AtomicUsize,
+}
+
+/// A controller that [`Cluster::run`](crate::Cluster::run) started. Dropping this leaves it running.
+#[derive(Debug)]
+pub struct Running(AbortHandle);
+
+impl Running {
+    /// Stops the controller at its next `await`.
+    pub fn stop(self) {
+        self.0.abort();
+    }
+}
+
+impl Harness {
+    pub(crate) fn new(store: Arc<Store>, patience: Patience) -> Harness {
+        let resting_tasks = usize::MAX.into();
+        Harness {
+            store,
+            patience,
+            tasks: Mutex::default(),
+            ended: Arc::default(),
+            own_tasks: Arc::default(),
+            resting_tasks,
+        }
+    }
+
+    /// A client for a service of this cluster.
+    #[cfg(feature = "kube")]
+    pub(crate) fn client(&self, service: crate::Service) -> kube::Client {
+        self.has_unknown_tasks();
+        // A client spawns one task, which owns the service until the client is dropped.
+        let counted = self.own_tasks.clone();
+        let service = tower::ServiceExt::<http::Request<kube::client::Body>>::map_response(service, move |response| {
+            let _ = &counted;
+            response
+        });
+        kube::Client::new(service, "default")
+    }
+
+    /// Starts the future that `controller` makes. The tasks that it spawns on the way count as its work.
+    pub(crate) fn spawn<F>(&self, actor: &str, controller: impl FnOnce() -> F) -> Running
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.has_unknown_tasks();
+        let controller = controller();
+        let (store, ended, counted, actor) =
+            (self.store.clone(), self.ended.clone(), self.own_tasks.clone(), actor.to_owned());
+        let task = tokio::spawn(async move {
+            let (mut controller, _counted) = (pin!(AssertUnwindSafe(controller).catch_unwind()), counted);
+            // A controller that wakes, on a timer say, is a sign of life even if it sends no request.
+            let end = std::future::poll_fn(|context| {
+                store.activity.stir();
+                controller.as_mut().poll(context)
+            });
+            let cause = match end.await {
+                Ok(output) => format!("exited with {output:?}"),
+                Err(panic) => format!("panicked: {}", panic_message(&*panic)),
+            };
+            ended.lock().get_or_insert((actor, cause));
+            store.activity.stir();
+        });
+        self.tasks.lock().push(task.abort_handle());
+        Running(task.abort_handle())
+    }
+
+    pub(super) fn check_controllers(&self) -> Result<()> {
+        self.ended.lock().clone().map_or(Ok(()), |(actor, cause)| Err(Error::ControllerEnded { actor, cause }))
+    }
+
+    fn other_tasks(&self) -> usize {
+        Handle::current().metrics().num_alive_tasks().saturating_sub(Arc::strong_count(&self.own_tasks) - 1)
+    }
+
+    /// Whether the runtime has more tasks than at rest. kube runs each reconcile as one, so one may be under way.
+    pub(super) fn has_unknown_tasks(&self) -> bool {
+        let others = self.other_tasks();
+        others > self.resting_tasks.fetch_min(others, Ordering::Relaxed)
+    }
+
+    /// Takes the present tasks to be ones that stay, such as a pooled connection's.
+    pub(super) fn accept_tasks(&self) {
+        self.resting_tasks.store(self.other_tasks(), Ordering::Relaxed);
+    }
+}
+
+impl Drop for Harness {
+    fn drop(&mut self) {
+        self.tasks.get_mut().iter().for_each(AbortHandle::abort);
+    }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("with a value that is not text")
+}

@@ -1,0 +1,10 @@
+//! Driving controllers: seeding fixtures, running, waiting for quiet, replaying.
+
+mod controllers;
+pub(crate) mod fixtures;
+mod restless;
+mod settle;
+
+pub(crate) use controllers::Harness;
+pub use controllers::Running;
+pub(crate) use settle::Patience;

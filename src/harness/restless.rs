@@ -1,0 +1,135 @@
+//! Telling a controller that is busy from one that will never stop, and naming what it keeps writing.
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Error, Result,
+    log::{Effect, Event, ObjectKey},
+    projection::View,
+    value::{Map, Str, Value},
+};
+
+/// No controller needs this many changes to one object to get it right.
+const MOST_CHANGES: usize = 500;
+/// Nor this many writes of any outcome to one object at one instant, or new objects from one `generateName`.
+const MOST_WRITES: usize = 5000;
+
+/// The writes of one wait.
+pub(super) struct Writes {
+    head: View,
+    objects: FxHashMap<ObjectKey, Tally>,
+    worst: Worst,
+}
+
+#[derive(Default)]
+struct Tally {
+    writes: usize,
+    changes: usize,
+    instant: DateTime<Utc>,
+    at_instant: (usize, usize),
+}
+
+#[derive(Default)]
+struct Worst {
+    changes: usize,
+    changes_at_once: usize,
+    writes_at_once: usize,
+}
+
+/// Kubernetes Events and Leases are written for as long as a controller runs.
+fn is_heartbeat(event: &Event) -> bool {
+    matches!(
+        (event.key.collection.group.as_str(), event.key.collection.resource.as_str()),
+        ("", "events") | ("coordination.k8s.io", "leases")
+    )
+}
+
+/// For a create with a generated name, a key that stands for all names with its prefix.
+fn generated_from(head: &View, event: &Event) -> Option<ObjectKey> {
+    let created = (event.change()?.effect == Effect::Created).then(|| head.last(&event.key))??;
+    Some(ObjectKey { name: format!("{}*", created.metadata()["generateName"].as_str()?).into(), ..event.key.clone() })
+}
+
+impl Writes {
+    pub(super) fn after(head: &View) -> Writes {
+        Writes { head: head.clone(), objects: FxHashMap::default(), worst: Worst::default() }
+    }
+
+    /// Counts what is new, and returns whether any of it is a change that matters.
+    pub(super) fn take_in(&mut self, head: &View) -> bool {
+        if head.length() == self.head.length() {
+            return false;
+        }
+        let (entries, mut has_changed) = (head.entries_from(self.head.length()), false);
+        self.head = head.clone();
+        for event in entries.iter().filter_map(|entry| entry.as_event()) {
+            let is_change = usize::from(event.change().is_some() && !is_heartbeat(event));
+            let tally = self.objects.entry(event.key.clone()).or_default();
+            if tally.instant != event.time {
+                (tally.instant, tally.at_instant) = (event.time, (0, 0));
+            }
+            tally.writes += 1;
+            tally.changes += is_change;
+            tally.at_instant = (tally.at_instant.0 + 1, tally.at_instant.1 + is_change);
+            self.worst.changes = self.worst.changes.max(tally.changes);
+            self.worst.writes_at_once = self.worst.writes_at_once.max(tally.at_instant.0);
+            self.worst.changes_at_once = self.worst.changes_at_once.max(tally.at_instant.1);
+            has_changed |= is_change > 0;
+            if let Some(prefix) = generated_from(head, event).filter(|_| is_change > 0) {
+                let siblings = self.objects.entry(prefix).or_default();
+                (siblings.writes, siblings.changes) = (siblings.writes + 1, siblings.changes + 1);
+                self.worst.writes_at_once = self.worst.writes_at_once.max(siblings.writes);
+            }
+        }
+        has_changed
+    }
+
+    pub(super) fn check(&self, only_at_once: bool) -> Result<()> {
+        let changes = if only_at_once { self.worst.changes_at_once } else { self.worst.changes };
+        if changes > MOST_CHANGES || self.worst.writes_at_once > MOST_WRITES {
+            return Err(Error::NotSettling(format!("the writes never stop{}", self.busiest())));
+        }
+        Ok(())
+    }
+
+    /// A line for each of the most written objects, with the managers and fields of its latest changes.
+    pub(super) fn busiest(&self) -> String {
+        let mut objects: Vec<_> = self.objects.iter().collect();
+        objects.sort_by_key(|(key, tally)| (std::cmp::Reverse(tally.writes), *key));
+        let lines = objects.into_iter().take(5).map(|(key, tally)| {
+            let (mut managers, mut fields) = (BTreeSet::<Str>::new(), BTreeSet::new());
+            for pair in self.head.versions(key).windows(2).rev().take(tally.changes.min(10)) {
+                managers.insert(
+                    if pair[1].event.manager == "unknown" { &pair[1].event.actor } else { &pair[1].event.manager }
+                        .clone(),
+                );
+                changed_fields(&pair[0].bare(), &pair[1].bare(), "", &mut fields);
+            }
+            let join = |names: Vec<String>| names.join(", ");
+            let latest = if managers.is_empty() {
+                String::new()
+            } else {
+                format!(
+                    "; lately {} by {}",
+                    join(fields.into_iter().collect()),
+                    join(managers.iter().map(|name| format!("{name:?}")).collect())
+                )
+            };
+            format!("\n  {key}: {} writes, {} of them changes{latest}", tally.writes, tally.changes)
+        });
+        lines.collect()
+    }
+}
+
+fn changed_fields(old: &Value, new: &Value, path: &str, fields: &mut BTreeSet<String>) {
+    if old.as_map().is_some() && new.as_map().is_some() {
+        for (key, old, new) in Map::zip(old.entries(), new.entries()) {
+            changed_fields(old.unwrap_or_default(), new.unwrap_or_default(), &format!("{path}.{key}"), fields);
+        }
+    } else if old != new && !matches!(path, ".metadata.resourceVersion" | ".metadata.generation") {
+        fields.insert(path.to_owned());
+    }
+}

@@ -1,0 +1,4 @@
+//! Fixtures, and driving controllers in process.
+
+mod fixtures;
+mod settle;
