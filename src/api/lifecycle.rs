@@ -6,23 +6,39 @@ use super::{Target, Write, kinds::custom_resource_definition as crd};
 use crate::{
     log::{Collection, Verb},
     projection::{Version, View, definition_key},
-    schema::{builtin, time},
+    schema::{
+        builtin,
+        custom::crd::{approval, has_condition, has_invalid_ca_bundle},
+        time,
+    },
     value::{Value, map},
 };
 
 /// The next writes that the server makes after `changed` was appended. Each of them may call for more.
 pub(crate) fn follow_ups(head: &View, changed: &Version) -> Vec<Write> {
     let collection = &changed.key().collection;
-    let definition = if *collection == Collection::DEFINITIONS {
-        head.get(changed.key())
-    } else if !changed.exists() {
-        head.get(&definition_key(&collection.group, &collection.resource)).filter(|crd| is_deleted(crd))
-    } else {
-        None
-    };
-    definition.map_or(Vec::new(), |definition| {
-        if is_deleted(&definition) { empty(head, &definition, changed) } else { establish(&definition) }
-    })
+    if *collection == Collection::DEFINITIONS {
+        let own = head.get(changed.key()).map_or(Vec::new(), |definition| {
+            if is_deleted(&definition) { empty(head, &definition, changed) } else { establish(head, &definition) }
+        });
+        // The change may have freed a name that another CRD waits for.
+        let waiting = || {
+            let mut writes =
+                siblings(head, changed).filter(|other| !is_deleted(other)).map(|other| establish(head, &other));
+            writes.find(|writes| !writes.is_empty()).unwrap_or_default()
+        };
+        return if own.is_empty() { waiting() } else { own };
+    }
+    let definition = (!changed.exists()).then(|| head.get(&definition_key(&collection.group, &collection.resource)));
+    definition.flatten().filter(|crd| is_deleted(crd)).map_or(Vec::new(), |crd| empty(head, &crd, changed))
+}
+
+/// The other CRDs in the same group.
+fn siblings<'a>(head: &View, definition: &'a Version) -> impl Iterator<Item = Arc<Version>> + use<'a> {
+    let name = &definition.key().name;
+    let group = name.split_once('.').map(|(_, group)| group);
+    let is_sibling = move |other: &str| other != name && other.split_once('.').map(|(_, group)| group) == group;
+    head.list(&Collection::DEFINITIONS, "").into_iter().filter(move |other| is_sibling(&other.key().name))
 }
 
 fn is_deleted(version: &Version) -> bool {
@@ -51,16 +67,62 @@ fn set_status(definition: &Version, change: impl FnOnce(&mut Value, &str)) -> Ve
     patch(definition, "status", &map! {"status" => status})
 }
 
-fn establish(definition: &Version) -> Vec<Write> {
+fn establish(head: &View, definition: &Version) -> Vec<Write> {
     set_status(definition, |object, now| {
-        object.set("status.acceptedNames", object.at("spec.names").clone());
-        crd::set_condition(object, now, ["NamesAccepted", "True", "NoConflicts", "no conflicts found"]);
-        crd::set_condition(
-            object,
-            now,
-            ["Established", "True", "InitialNamesAccepted", "the initial names have been accepted"],
-        );
+        if object.at("spec.names") != object.at("status.acceptedNames") {
+            let taken: Vec<_> =
+                siblings(head, definition).map(|other| other.at("status.acceptedNames").clone()).collect();
+            match accept_names(object, &taken) {
+                Some((reason, message)) => {
+                    crd::set_condition(object, now, ["NamesAccepted", "False", reason, &message])
+                }
+                None => crd::set_condition(object, now, ["NamesAccepted", "True", "NoConflicts", "no conflicts found"]),
+            }
+        }
+        if !has_condition(object, "Established") {
+            let [status, reason, message] = if !has_condition(object, "NamesAccepted") {
+                ["False", "NotAccepted", "not all names are accepted"]
+            } else if has_invalid_ca_bundle(object) {
+                ["False", "InvalidCABundle", "The conversion webhook CABundle is invalid"]
+            } else {
+                ["True", "InitialNamesAccepted", "the initial names have been accepted"]
+            };
+            crd::set_condition(object, now, ["Established", status, reason, message]);
+        }
+        if let Some((reason, message)) = approval(object) {
+            let status = if reason == "ApprovedAnnotation" { "True" } else { "False" };
+            crd::set_condition(object, now, ["KubernetesAPIApprovalPolicyConformant", status, reason, &message]);
+        }
     })
+}
+
+/// Accepts each name that is not among those `taken`. Gives the reason and message for the last one that is.
+fn accept_names(object: &mut Value, taken: &[Value]) -> Option<(&'static str, String)> {
+    let (resources, kinds) = (&["plural", "singular", "shortNames"][..], &["kind", "listKind"][..]);
+    let fields = [
+        ("plural", resources, "PluralConflict"),
+        ("singular", resources, "SingularConflict"),
+        ("shortNames", resources, "ShortNamesConflict"),
+        ("kind", kinds, "KindConflict"),
+        ("listKind", kinds, "ListKindConflict"),
+        ("categories", &[], ""),
+    ];
+    let each = |names: &Value| if names.as_str().is_some() { vec![names.clone()] } else { names.items().to_vec() };
+    let (wanted, mut conflict) = (object.at("spec.names").clone(), None);
+    let accepted = object.slot("status.acceptedNames");
+    for (field, rivals, reason) in fields {
+        let in_use: Vec<_> =
+            taken.iter().flat_map(|names| rivals.iter().flat_map(|rival| each(&names[*rival]))).collect();
+        let clashes = each(&wanted[field])
+            .into_iter()
+            .filter(|name| in_use.contains(name) && !each(&accepted[field]).contains(name));
+        match &clashes.map(|name| format!("{name} is already in use")).collect::<Vec<_>>()[..] {
+            [] => accepted.copy_from(&wanted, field),
+            [one] => conflict = Some((reason, one.clone())),
+            several => conflict = Some((reason, format!("[{}]", several.join(", ")))),
+        }
+    }
+    conflict
 }
 
 fn empty(head: &View, definition: &Version, changed: &Version) -> Vec<Write> {

@@ -1,9 +1,11 @@
 //! The shape of a kind, built-in or custom: prune, default, validate.
 
 pub(crate) mod builtin;
+pub(crate) mod cel;
 pub(crate) mod check;
 pub(crate) mod custom;
 mod decode;
+pub(crate) mod formats;
 mod go_json;
 mod go_scalar;
 mod node;

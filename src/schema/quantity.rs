@@ -98,6 +98,27 @@ impl Quantity {
         whole.digits_at(0).filter(|_| whole == self)?.try_into().ok()
     }
 
+    /// The amount, if it was written without a fraction or a suffix finer than one, and fits.
+    pub(crate) fn as_written_int(self) -> Option<i64> {
+        self.as_int().filter(|_| self.exponent >= 0)
+    }
+
+    pub(crate) fn as_float(self) -> f64 {
+        self.digits as f64 * format!("1e{}", self.exponent).parse().unwrap_or(1.0)
+    }
+
+    pub(crate) fn negated(self) -> Quantity {
+        Quantity { digits: self.digits.saturating_neg(), ..self }
+    }
+
+    /// The sum. Where that needs more digits than are kept, it is the term that is further from zero.
+    pub(crate) fn plus(self, other: Quantity) -> Quantity {
+        let exponent = self.exponent.min(other.exponent);
+        let digits = self.digits_at(exponent).zip(other.digits_at(exponent)).and_then(|(a, b)| a.checked_add(b));
+        let larger = if self.exponent >= other.exponent { self } else { other };
+        digits.map_or(larger, |digits| Quantity { digits, exponent, ..self })
+    }
+
     /// The digits at a finer exponent, unless they overflow.
     fn digits_at(self, exponent: i32) -> Option<i128> {
         if self.digits == 0 {

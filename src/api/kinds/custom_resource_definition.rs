@@ -2,6 +2,7 @@
 
 use crate::{
     api::kind::{Deletion, Generation, Kind, Part},
+    schema::custom::crd,
     value::{Value, map},
 };
 
@@ -16,17 +17,8 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     generation: Generation::Follows(&["spec"]),
-    parts: &[Part {
-        restores: &[
-            "spec",
-            "metadata.labels",
-            "metadata.annotations",
-            "metadata.finalizers",
-            "metadata.ownerReferences",
-        ],
-        unowned: &["spec", "metadata"],
-        ..Part::STATUS
-    }],
+    validate: crd::check,
+    parts: &[Part { validate: crd::check_status, unowned: &["spec", "metadata"], ..Part::STATUS }],
     updates_without_version: false,
     deletion: Deletion {
         terminate: Some(|tx, crd, _| {

@@ -82,6 +82,11 @@ impl<'a> Check<'a> {
         self.value.entries().iter().map(|(key, value)| (key, self.child(Segment::Key(key), value)))
     }
 
+    /// A map's members, each reported as `.name`.
+    pub(crate) fn members(&self) -> impl Iterator<Item = (&Str, Check<'_>)> {
+        self.value.entries().iter().map(|(name, value)| (name, self.child(Segment::Member(name), value)))
+    }
+
     /// The same place, with its last step reported under another name, or left out if that is empty.
     pub(crate) fn shown_as(self, name: &'a str) -> Check<'a> {
         Check { shown_as: Some(name), ..self }
@@ -183,6 +188,16 @@ impl<'a> Check<'a> {
     /// Adds a `Warning` that starts with this path.
     pub(crate) fn warn_here(&self, warning: impl Display) {
         self.warn(format_args!("{}: {warning}", self.path()));
+    }
+
+    /// Whether the whole object has a problem of such a kind so far.
+    pub(crate) fn has_problem(&self, is_such: impl Fn(Reason) -> bool) -> bool {
+        self.report.problems.borrow().iter().any(|problem| is_such(problem.reason))
+    }
+
+    /// Puts the problems found since there were `count` in the order of their texts.
+    pub(crate) fn sort_problems_from(&self, count: usize) {
+        self.report.problems.borrow_mut()[count..].sort_by_cached_key(Problem::to_string);
     }
 
     /// How many problems the whole object has so far.

@@ -14,11 +14,7 @@ const MANAGER_BYTES: usize = 128;
 /// What must hold of any object's metadata.
 pub(crate) fn check(metadata: Check, namespaced: bool, name_rule: TextRule) {
     if let Some(prefix) = metadata.at("generateName").present() {
-        // A prefix may end in a dash; the server checks it with its last two characters masked.
-        let masked = prefix.text().strip_suffix('-').filter(|rest| !rest.is_empty()).map(|rest| {
-            rest.char_indices().next_back().map_or(String::new(), |(last, _)| format!("{}a", &rest[..last]))
-        });
-        name_rule(masked.as_deref().unwrap_or(prefix.text())).into_iter().for_each(|detail| prefix.invalid(detail));
+        names::as_prefix(prefix.text(), name_rule).into_iter().for_each(|detail| prefix.invalid(detail));
     }
     let (name, namespace) = (metadata.at("name"), metadata.at("namespace"));
     if name.required_because("name or generateName is required") {

@@ -15,3 +15,4 @@ pub(crate) mod selectors;
 
 pub(crate) use cursor::{Check, Report};
 pub(crate) use problem::{Problem, Reason};
+pub(crate) use rules::plural;

@@ -63,6 +63,14 @@ pub(crate) fn dns_subdomain(text: &str) -> Vec<String> {
     both(longer_than(text, 253), form)
 }
 
+/// A prefix may end in a dash; the server checks it with its last two characters masked.
+pub(crate) fn as_prefix(text: &str, rule: TextRule) -> Vec<String> {
+    match text.strip_suffix('-').and_then(|rest| rest.char_indices().next_back()) {
+        Some((last, _)) => rule(&format!("{}a", &text[..last])),
+        None => rule(text),
+    }
+}
+
 /// A DNS label that starts with a letter.
 pub(crate) fn dns_1035_label(text: &str) -> Vec<String> {
     let form = (!is_label(text) || text.starts_with(|first: char| first.is_ascii_digit())).then(|| {

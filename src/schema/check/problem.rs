@@ -23,12 +23,13 @@ pub(crate) enum Reason {
     NotFound,
     TooLong,
     TooMany,
+    Internal,
 }
 
 impl Reason {
     /// The cause's `reason` on the wire.
     pub(crate) fn name(self) -> String {
-        format!("FieldValue{self:?}")
+        if self == Reason::Internal { "InternalError".into() } else { format!("FieldValue{self:?}") }
     }
 
     /// The words that a message of this reason starts with.
@@ -42,6 +43,7 @@ impl Reason {
             Reason::NotFound => "Not found",
             Reason::TooLong => "Too long",
             Reason::TooMany => "Too many",
+            Reason::Internal => "Internal error",
         }
     }
 }

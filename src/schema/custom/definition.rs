@@ -5,9 +5,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{shape, validator::Validator};
+use base64::Engine;
+use sha2::{Digest, Sha256};
+
+use super::{crd::has_condition, shape, validator::Validator};
 use crate::{
-    schema::{Resource, SchemaRef, Subresource, builtin, resource::api_version},
+    schema::{BASE64, Resource, SchemaRef, Subresource, builtin, resource::api_version},
     value::{Str, Value},
 };
 
@@ -39,14 +42,13 @@ impl Custom {
     }
 
     pub(crate) fn validator(&self) -> &Validator {
-        self.validator.get_or_init(|| Validator::compile(self.version.at("schema.openAPIV3Schema")))
+        self.validator.get_or_init(|| Validator::compile(&self.crd, &self.version))
     }
 }
 
 impl Definition {
     pub(crate) fn compile(crd: &Value, revision: u64) -> Definition {
-        let is_established = |condition: &Value| condition["type"] == "Established" && condition["status"] == "True";
-        if !crd.at("status.conditions").items().iter().any(is_established) {
+        if !has_condition(crd, "Established") {
             return Definition { versions: Vec::new() };
         }
         let listed = crd.at("spec.versions").items();
@@ -94,6 +96,8 @@ fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revisi
         subresources.push(subresource("scale", "autoscaling", "v1", "Scale", scale));
     }
     let storage = crd.at("spec.versions").items().iter().find(|version| version["storage"].is_true());
+    let stored_type =
+        format!("{group}/{}/{}", storage.unwrap_or(version)["name"].text(), crd.at("spec.names.kind").text());
     let verbs = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
     Resource {
         group: group.into(),
@@ -107,7 +111,7 @@ fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revisi
         verbs: verbs.map(Str::new_static).into(),
         short_names: texts(&names["shortNames"]),
         categories: texts(&names["categories"]),
-        storage_version_hash: Str::default(),
+        storage_version_hash: BASE64.encode(&Sha256::digest(stored_type)[..8]).into(),
         subresources,
         schema,
         custom: Some(Custom {

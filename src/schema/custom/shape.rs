@@ -11,6 +11,11 @@ pub(super) fn compile(open_api: &Value) -> SchemaRef {
     Schema { object: Some(object(open_api, true, preserves, preserves)), ..Default::default() }.into()
 }
 
+/// The schema of one node inside a custom resource.
+pub(super) fn inner(open_api: &Value) -> SchemaRef {
+    node(open_api, false, false)
+}
+
 /// Apply takes unknown fields anywhere below a node that preserves them (`open`), although pruning resumes there.
 /// Only a list passes its `preserves` on to its items.
 fn node(open_api: &Value, open: bool, list_preserves: bool) -> SchemaRef {

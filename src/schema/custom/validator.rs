@@ -1,36 +1,63 @@
-//! Validation of a custom resource against its CRD's schema.
+//! Validation of a custom resource against its CRD.
 
-use crate::{schema::check::Check, value::Value};
+use super::{
+    constraints,
+    node::Node,
+    rules::{self, Unchanged},
+    structure,
+};
+use crate::{
+    schema::check::{Check, Problem, Reason},
+    value::Value,
+};
 
-/// One version's `openAPIV3Schema`, ready to check objects.
+/// One version of a CRD, ready to check objects.
 pub(crate) struct Validator {
-    schema: Value,
+    root: Node,
+    scale: Value,
+    unchanged: Unchanged,
 }
 
 impl Validator {
-    pub(super) fn compile(schema: &Value) -> Validator {
-        Validator { schema: schema.clone() }
-    }
-
-    /// Checks a whole object, or only its status.
-    pub(crate) fn validate(&self, object: Check, status_only: bool) {
-        if status_only {
-            check_types(object.at("status"), self.schema.at("properties.status"));
-        } else {
-            check_types(object, &self.schema);
+    pub(super) fn compile(crd: &Value, version: &Value) -> Validator {
+        // Under a CRD that never changed and has one schema, whatever is stored has already passed these rules.
+        let has_one_schema = crd.at("spec.versions").items().iter().all(|other| other["schema"] == version["schema"]);
+        let is_original = *crd.at("metadata.generation") == 1;
+        Validator {
+            root: Node::compile(version.at("schema.openAPIV3Schema"), true),
+            scale: version.at("subresources.scale").clone(),
+            unchanged: if has_one_schema && is_original { Unchanged::Skipped } else { Unchanged::Warned },
         }
     }
-}
 
-fn check_types(node: Check, schema: &Value) {
-    let (wanted, found) = (schema["type"].text(), node.value.type_name());
-    let fits = wanted.is_empty() || wanted == found || (wanted, found) == ("number", "integer");
-    if !fits && !(node.value.is_null() && schema["nullable"].is_true()) {
-        let detail = format!("Invalid value: {found:?}: {} in body must be of type {wanted}: {found:?}", node.path());
-        return node.report(crate::schema::check::Reason::TypeInvalid, detail);
+    /// Checks a whole object, or what a write to its status can change.
+    pub(crate) fn validate(&self, object: Check, status_only: bool) {
+        let root = &self.root;
+        if !status_only {
+            constraints::check(root, object, object.old());
+        } else if let Some(node) = root.property("status").filter(|_| object.value.get("status").is_some()) {
+            constraints::check(node, object.at("status"), object.old().and_then(|old| old.get("status")));
+        }
+        if !self.scale.is_null() {
+            structure::scale_fields(&self.scale, object, status_only);
+        }
+        if root.holds.resources && !status_only {
+            structure::embedded_resources(root, object);
+        }
+        if root.holds.unique_lists {
+            structure::unique_items(root, object);
+        }
+        if !root.holds.rules {
+            return;
+        }
+        // Rules count on the types and bounds that the schema promises.
+        use Reason::{NotSupported, Required, TooLong, TooMany, TypeInvalid};
+        if object.has_problem(|reason| matches!(reason, NotSupported | Required | TooLong | TooMany | TypeInvalid)) {
+            let detail = "some validation rules were not checked because the object was invalid; correct the existing \
+                          errors to complete validation";
+            object.add(Problem::new(Reason::Invalid, "<nil>", "null", detail));
+        } else {
+            rules::check(root, object, object.old(), self.unchanged);
+        }
     }
-    for (name, _) in node.value.entries() {
-        check_types(node.member(name), schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]));
-    }
-    node.items().for_each(|item| check_types(item, &schema["items"]));
 }

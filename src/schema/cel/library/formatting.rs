@@ -1,0 +1,144 @@
+//! Values as text, and the `format` method.
+
+use chrono::SecondsFormat;
+
+use super::{Fault, Meter, Val};
+use crate::{
+    schema::formats::{go_float, temporal::SECOND},
+    value::go_quote,
+};
+
+const MOST_DECIMALS: usize = 100;
+
+/// What `string(value)` gives.
+pub(super) fn scalar_text(value: &Val) -> Option<String> {
+    Some(match value {
+        Val::Str(text) => text.to_string(),
+        Val::Bool(flag) => flag.to_string(),
+        Val::Int(number) => number.to_string(),
+        Val::Uint(number) => number.to_string(),
+        Val::Double(number) => go_float(*number),
+        Val::Duration(span) => format!("{}s", (span / SECOND) as f64 + (span % SECOND) as f64 / SECOND as f64),
+        Val::Time(time) => {
+            let full = time.to_rfc3339_opts(SecondsFormat::Nanos, true);
+            let (clock, offset) = full.split_at(full.rfind(['Z', '+', '-'])?);
+            format!("{}{offset}", clock.trim_end_matches('0').trim_end_matches('.'))
+        }
+        Val::Ip(address) => address.to_string(),
+        Val::Cidr(network) => network.to_string(),
+        _ => return None,
+    })
+}
+
+/// A value inside an error message.
+pub(in super::super) fn printed(value: &Val) -> String {
+    scalar_text(value).unwrap_or_else(|| value.type_name().into())
+}
+
+pub(super) fn quote(text: &str) -> String {
+    let escaped = |letter: char| match "\x07\x08\x0c\n\r\t\x0b\\\"".find(letter) {
+        Some(index) => format!("\\{}", b"abfnrtv\\\""[index] as char),
+        None => letter.into(),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+}
+
+pub(super) fn format(template: &str, args: &Val, meter: &mut Meter) -> Result<String, Fault> {
+    let (mut rest, mut out, mut index) = (template, String::new(), 0);
+    while let Some((plain, clause)) = rest.split_once('%') {
+        out += plain;
+        if let Some(after) = clause.strip_prefix('%') {
+            out.push('%');
+            rest = after;
+            continue;
+        }
+        let arg = args.item(index).ok_or_else(|| format!("index {index} out of range"))??;
+        let verb_at =
+            clause.strip_prefix('.').map_or(clause, |digits| digits.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let decimals = clause[..clause.len() - verb_at.len()].get(1..).and_then(|digits| digits.parse().ok());
+        let verb = verb_at.chars().next().ok_or("unexpected end of string")?;
+        let text = apply(verb, decimals.unwrap_or(6).min(MOST_DECIMALS), &arg, meter)?;
+        meter.read(text.len())?;
+        out += &text;
+        (rest, index) = (&verb_at[verb.len_utf8()..], index + 1);
+    }
+    Ok(out + rest)
+}
+
+fn apply(verb: char, decimals: usize, arg: &Val, meter: &mut Meter) -> Result<String, Fault> {
+    let whole = match arg {
+        Val::Int(number) => Some(i128::from(*number)),
+        Val::Uint(number) => Some(i128::from(*number)),
+        Val::Bool(flag) if verb == 'b' => Some(i128::from(*flag)),
+        _ => None,
+    };
+    let (sign, size) = whole.map_or(("", 0), |number| (if number < 0 { "-" } else { "" }, number.unsigned_abs()));
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    let refuse = |rule: &str| Err(format!("error during formatting: {rule}, was given {}", arg.type_name()).into());
+    Ok(match (verb, arg) {
+        ('s', Val::Bytes(bytes)) => String::from_utf8_lossy(bytes).into(),
+        ('s', _) => scalar_text(arg).map_or_else(|| literal(arg, meter), Ok)?,
+        ('d', _) if whole.is_some() => format!("{sign}{size}"),
+        ('b', _) if whole.is_some() => format!("{sign}{size:b}"),
+        ('o', _) if whole.is_some() => format!("{sign}{size:o}"),
+        ('x', _) if whole.is_some() => format!("{sign}{size:x}"),
+        ('x', Val::Str(text)) => hex(text.as_bytes()),
+        ('x', Val::Bytes(bytes)) => hex(bytes),
+        ('X', _) => apply('x', decimals, arg, meter)?.to_uppercase(),
+        ('f', Val::Double(number)) => grouped(&format!("{number:.decimals$}")),
+        ('e', Val::Double(number)) => scientific(*number),
+        ('d', _) => return refuse("decimal clause can only be used on integers"),
+        ('b', _) => return refuse("only integers and bools can be formatted as binary"),
+        ('o', _) => return refuse("octal clause can only be used on integers"),
+        ('x', _) => return refuse("only integers, byte buffers, and strings can be formatted as hex"),
+        ('f', _) => return refuse("fixed-point clause can only be used on doubles"),
+        ('e', _) => return refuse("scientific clause can only be used on doubles"),
+        _ => return Err(format!("could not parse formatting clause: unrecognized formatting clause \"{verb}\"").into()),
+    })
+}
+
+/// With commas between thousands, as in the server's American locale.
+fn grouped(number: &str) -> String {
+    let (mut text, first) = (number.to_owned(), usize::from(number.starts_with('-')));
+    let whole = number[first..].bytes().take_while(u8::is_ascii_digit).count();
+    (3..whole).step_by(3).for_each(|digits| text.insert(first + whole - digits, ','));
+    text
+}
+
+/// Such as `1.500000 × 10⁰³`.
+fn scientific(number: f64) -> String {
+    let text = format!("{number:.6e}");
+    let Some((digits, power)) = text.split_once('e') else { return text };
+    let (sign, power) = power.strip_prefix('-').map_or(("", power), |power| ("⁻", power));
+    let raised = |digit: u8| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(usize::from(digit - b'0'));
+    format!(
+        "{digits}\u{202f}×\u{202f}10{sign}{}",
+        format!("{power:0>2}").bytes().filter_map(raised).collect::<String>()
+    )
+}
+
+/// A value as it would be written in an expression.
+fn literal(value: &Val, meter: &mut Meter) -> Result<String, Fault> {
+    let text = match value {
+        Val::Null => "null".into(),
+        Val::Type(name) => (*name).into(),
+        Val::Str(text) => go_quote(text),
+        Val::Bytes(bytes) => format!("b{}", go_quote(&String::from_utf8_lossy(bytes))),
+        Val::Double(number) => format!("{number:.6}"),
+        Val::Duration(_) => format!("duration(\"{}\")", printed(value)),
+        Val::Time(_) => format!("timestamp(\"{}\")", printed(value)),
+        _ if value.is_list() || value.is_map() => return collection(value, meter),
+        _ => printed(value),
+    };
+    meter.read(text.len()).map(|()| text)
+}
+
+fn collection(value: &Val, meter: &mut Meter) -> Result<String, Fault> {
+    meter.charge(1)?;
+    let mut parts = Vec::new();
+    for (key, member) in value.entries() {
+        let lead = if value.is_map() { literal(&key, meter)? + ":" } else { String::new() };
+        parts.push(lead + &literal(&member?, meter)?);
+    }
+    Ok(if value.is_map() { format!("{{{}}}", parts.join(", ")) } else { format!("[{}]", parts.join(", ")) })
+}

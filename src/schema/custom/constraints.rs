@@ -1,0 +1,311 @@
+//! The OpenAPI keywords: types, bounds, patterns, formats and their combinations.
+
+use rustc_hash::FxHashSet;
+
+use super::node::{Bound, Counts, Node};
+use crate::{
+    schema::{
+        check::{Check, Problem, Reason, Report, plural},
+        formats::go_float,
+    },
+    value::{Value, go_quote, json},
+};
+
+/// Reports what `node` finds wrong with the value at `place`. Messages name fields from that place down.
+pub(super) fn check(node: &Node, place: Check, old: Option<&Value>) {
+    let mut walk = Walk { problems: Vec::new(), failures: 0, is_quiet: false };
+    walk.value(node, Report::new(None, None).root(place.value), old.map(|old| Stored { old, node }));
+    let mut seen = FxHashSet::default();
+    for problem in walk.problems.into_iter().filter(|problem| seen.insert(problem.to_string())) {
+        let parts: Vec<_> = [place.path(), problem.field].into_iter().filter(|part| !part.is_empty()).collect();
+        place.add(Problem { field: field_or_nil(parts.join(".")), ..problem });
+    }
+}
+
+/// The server's name for the root.
+pub(super) fn field_or_nil(path: String) -> String {
+    if path.is_empty() { "<nil>".into() } else { path }
+}
+
+/// A value as a message quotes it.
+pub(super) fn printed(value: &Value) -> String {
+    match value {
+        Value::Str(text) => go_quote(text),
+        Value::Float(number) => go_float(*number),
+        other => json::go_text(other),
+    }
+}
+
+/// What was stored at a place, and the node that describes it. Inside `allOf` and its kin, that is the outer node.
+#[derive(Clone, Copy)]
+struct Stored<'a> {
+    old: &'a Value,
+    node: &'a Node,
+}
+
+struct Walk {
+    problems: Vec<Problem>,
+    failures: usize,
+    /// While a branch is only being tried, failures are counted but not worded.
+    is_quiet: bool,
+}
+
+/// Roughly how many checks a value went through. Of failing branches, the server reports the one that got furthest.
+type Progress = usize;
+
+impl Walk {
+    fn fail(&mut self, problem: impl FnOnce() -> Problem) {
+        self.failures += 1;
+        self.problems.extend((!self.is_quiet).then(problem));
+    }
+
+    /// `shown` and what is wrong with it, in the form that most keywords share.
+    fn invalid(&mut self, place: Check, reason: Reason, shown: &Value, complaint: impl FnOnce() -> String) {
+        self.fail(|| {
+            let path = place.path();
+            Problem::new(reason, &path, &printed(shown), &format!("{path} in body {}", complaint()))
+        });
+    }
+
+    fn wrong_type(&mut self, place: Check, wanted: &str, found: &str) {
+        self.invalid(place, Reason::TypeInvalid, &found.into(), || {
+            format!("must be of type {wanted}: {}", go_quote(found))
+        });
+    }
+
+    /// Checks a value, and takes back its failures if the update did not change it.
+    fn value(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
+        if stored.is_some_and(|stored| place.value.shares(stored.old) && !stored.node.holds.unknown) {
+            return 0;
+        }
+        let (failures, problems) = (self.failures, self.problems.len());
+        let progress = self.keywords(node, place, stored);
+        if self.failures > failures && stored.is_some_and(|stored| stored.node.is_unchanged(place.value, stored.old)) {
+            self.failures = failures;
+            self.problems.truncate(problems);
+        }
+        progress
+    }
+
+    fn keywords(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
+        let value = place.value;
+        let mut progress = self.json_type(node, place);
+        if !value.is_null() {
+            progress += 4 + self.combinations(node, place, stored);
+        }
+        progress += match value {
+            Value::Str(text) => self.text(node, place, text),
+            Value::Int(_) | Value::Float(_) => self.number(node, place),
+            Value::List(_) => self.list(node, place, stored),
+            _ => 0,
+        };
+        self.options(node, place);
+        progress + if value.as_map().is_some() { self.object(node, place, stored) } else { 0 }
+    }
+
+    fn json_type(&mut self, node: &Node, place: Check) -> Progress {
+        let (wanted, found) = (node.types.as_str(), place.value.type_name());
+        let fits = match (place.value, &node.format) {
+            _ if wanted == found => true,
+            (Value::Null, _) => node.nullable || wanted.is_empty(),
+            (Value::Str(_) | Value::List(_), Some(_)) if !wanted.contains("integer") && wanted != "number" => true,
+            (Value::Int(_), _) if matches!(wanted, "number" | "integer,string") => true,
+            (Value::Str(_), _) if wanted == "integer,string" => true,
+            (Value::Str(_) | Value::List(_), _) | (_, None) => wanted.is_empty(),
+            (value, Some((format, _))) => {
+                let width = match value {
+                    Value::Int(_) => "int64",
+                    Value::Float(_) => "float64",
+                    _ => "",
+                };
+                self.wrong_type(place, format, width);
+                return 1;
+            }
+        };
+        if !fits {
+            self.wrong_type(place, wanted, found);
+        }
+        if wanted.is_empty() && node.format.is_none() { 0 } else { 1 + usize::from(fits) }
+    }
+
+    fn options(&mut self, node: &Node, place: Check) {
+        let options = node.options.items();
+        if !options.is_empty() && (place.value.is_null() || !options.contains(place.value)) {
+            self.fail(|| {
+                let quoted =
+                    |option: &Value| go_quote(&option.as_str().map_or_else(|| json::go_text(option), str::to_owned));
+                let supported = options.iter().map(quoted).collect::<Vec<_>>().join(", ");
+                Problem::new(
+                    Reason::NotSupported,
+                    place.path(),
+                    &printed(place.value),
+                    &format!("supported values: {supported}"),
+                )
+            });
+        }
+    }
+
+    fn text(&mut self, node: &Node, place: Check, text: &str) -> Progress {
+        let Counts { least, most } = node.length;
+        let length = if least > 0 || text.len() as i64 > most { text.chars().count() as i64 } else { 0 };
+        if length > most {
+            let detail = || format!("may not be more than {most} byte{}", plural(most as usize));
+            self.fail(|| Problem::new(Reason::TooLong, place.path(), "", &detail()));
+        } else if length < least {
+            self.invalid(place, Reason::Invalid, place.value, || format!("should be at least {least} chars long"));
+        } else if let Some(pattern) = node.pattern.as_ref().filter(|pattern| !pattern.matches(text)) {
+            self.invalid(place, Reason::Invalid, place.value, || format!("should match '{}'", pattern.source));
+        }
+        if let Some((name, _)) = node.format.as_ref().filter(|(_, format)| !format.0(text)) {
+            self.wrong_type(place, name, text);
+        }
+        1 + usize::from(node.format.is_some())
+    }
+
+    /// A whole number is held to limits whose fractions are cut off.
+    fn number(&mut self, node: &Node, place: Check) -> Progress {
+        let value = place.value;
+        let narrowed =
+            |limit: f64| if value.as_int().is_some() { Value::Int(limit as i64) } else { Value::Float(limit) };
+        match node.multiple_of.map(narrowed) {
+            Some(factor) if factor.as_float() <= Some(0.0) => self.fail(|| {
+                let (path, factor) = (place.path(), printed(&factor));
+                Problem::new(
+                    Reason::Invalid,
+                    &path,
+                    &factor,
+                    &format!("factor MultipleOf declared for {path} must be positive: {factor}"),
+                )
+            }),
+            Some(factor) if !is_multiple(value, &factor) => {
+                self.invalid(place, Reason::Invalid, value, || format!("should be a multiple of {}", printed(&factor)));
+            }
+            _ => {}
+        }
+        for (bound, side) in [(node.minimum, "greater"), (node.maximum, "less")] {
+            let Some(Bound { limit, is_exclusive }) = bound else { continue };
+            let limit = narrowed(limit);
+            let order = if side == "less" { limit.cmp(value) } else { value.cmp(&limit) };
+            if order.is_lt() || (order.is_eq() && is_exclusive) {
+                let or_equal = if is_exclusive { "" } else { " or equal to" };
+                self.invalid(place, Reason::Invalid, value, || {
+                    format!("should be {side} than{or_equal} {}", printed(&limit))
+                });
+            }
+        }
+        2
+    }
+
+    fn count(&mut self, place: Check, count: usize, Counts { least, most }: Counts, what: &str) {
+        let count = count as i64;
+        if count < least {
+            self.invalid(place, Reason::Invalid, &count.into(), || format!("should have at least {least} {what}"));
+        }
+        if count > most {
+            let detail = || format!("must have at most {most} item{}", plural(most as usize));
+            self.fail(|| Problem::new(Reason::TooMany, place.path(), &count.to_string(), &detail()));
+        }
+    }
+
+    fn list(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
+        let mut progress = 2;
+        if let Some(items) = &node.items {
+            for (index, item) in place.items().enumerate() {
+                let stored = stored.and_then(|Stored { old, node }| {
+                    Some(Stored { old: node.old_item(old, item.value, index)?, node: node.items.as_deref()? })
+                });
+                progress += self.value(items, item, stored);
+            }
+        }
+        self.count(place, place.value.items().len(), node.item_count, "items");
+        progress
+    }
+
+    fn object(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
+        let mut progress = 1;
+        self.count(place, place.value.entries().len(), node.member_count, "properties");
+        for (name, member) in place.members() {
+            if let Some(inner) = node.member(name) {
+                let stored = stored
+                    .and_then(|Stored { old, node }| Some(Stored { old: old.get(name)?, node: node.member(name)? }));
+                progress += self.value(inner, member, stored);
+            } else if node.forbids_additional {
+                let detail = || format!("{}.{name} in body is a forbidden property", place.path());
+                self.fail(|| Problem::new(Reason::Invalid, place.path(), &go_quote(name), &detail()));
+            }
+        }
+        for name in node.required.items().iter().map(Value::text).filter(|name| place.value.get(name).is_none()) {
+            self.fail(|| Problem::new(Reason::Required, place.member(name).path(), "", ""));
+        }
+        progress
+    }
+
+    /// Tries a branch without reporting. Gives whether it holds, and how far it got.
+    fn attempt(&mut self, branch: &Node, place: Check, stored: Option<Stored>) -> (bool, Progress) {
+        let mut trial = Walk { problems: Vec::new(), failures: 0, is_quiet: true };
+        let progress = trial.keywords(branch, place, stored);
+        (trial.failures == 0, progress)
+    }
+
+    fn combination_failed(&mut self, place: Check, complaint: impl FnOnce() -> String) {
+        self.fail(|| {
+            Problem::new(Reason::Invalid, "", "\"\"", &format!("{} must {}", go_quote(&place.path()), complaint()))
+        });
+    }
+
+    /// `anyOf`, or `oneOf` if `only_one`.
+    fn alternatives(&mut self, branches: &[Node], only_one: bool, place: Check, stored: Option<Stored>) -> Progress {
+        let (mut valid, mut best) = (0, None::<((bool, Progress), &Node)>);
+        for branch in branches {
+            let outcome = self.attempt(branch, place, stored);
+            valid += usize::from(outcome.0);
+            best = best.filter(|(best, _)| *best >= outcome || (best.0 && outcome.0)).or(Some((outcome, branch)));
+            if outcome.0 && !only_one {
+                break;
+            }
+        }
+        let Some(((_, progress), furthest)) = best else { return 0 };
+        if valid != 1 {
+            self.combination_failed(place, || match valid {
+                _ if !only_one => "validate at least one schema (anyOf)".into(),
+                0 => "validate one and only one schema (oneOf). Found none valid".into(),
+                _ => format!("validate one and only one schema (oneOf). Found {valid} valid alternatives"),
+            });
+        }
+        if valid == 0 && !self.is_quiet {
+            self.keywords(furthest, place, stored);
+        }
+        if valid > 1 { 0 } else { progress }
+    }
+
+    fn combinations(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
+        let mut progress = self.alternatives(&node.any_of, false, place, stored)
+            + self.alternatives(&node.one_of, true, place, stored);
+        let mut valid = 0;
+        for branch in &node.all_of {
+            let failures = self.failures;
+            progress += self.keywords(branch, place, stored);
+            valid += usize::from(self.failures == failures);
+        }
+        if valid < node.all_of.len() {
+            self.combination_failed(place, || {
+                format!("validate all the schemas (allOf){}", if valid == 0 { ". None validated" } else { "" })
+            });
+        }
+        if node.not.as_ref().is_some_and(|branch| self.attempt(branch, place, stored).0) {
+            self.combination_failed(place, || "not validate the schema (not)".into());
+        }
+        progress
+    }
+}
+
+/// `factor` is positive. Fractions may be off by a billionth.
+fn is_multiple(value: &Value, factor: &Value) -> bool {
+    if let (Value::Int(value), Value::Int(factor)) = (value, factor) {
+        return value % factor == 0;
+    }
+    let (value, factor) = (value.as_float().unwrap_or(0.0), factor.as_float().unwrap_or(1.0));
+    let times = if factor < 1.0 { 1.0 / factor * value } else { value / factor };
+    times.abs() < (1u64 << 53) as f64
+        && (times.fract() == 0.0 || times.fract() / (times.abs() + times.trunc().abs()) < 1e-9 && times > 0.0)
+}
