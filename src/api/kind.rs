@@ -45,7 +45,8 @@ pub(super) struct Kind {
     pub creates_on_update: bool,
     pub updates_without_version: bool,
     pub deletion: Deletion,
-    /// Field selectors beyond name and namespace: the label, the stored field, and its text when missing.
+    /// Field selectors beyond name and namespace: the label, the stored field (`a|b` falls back on `b`), and its text
+    /// when missing.
     pub selectable: &'static [(&'static str, &'static str, &'static str)],
     /// For a version that is stored as another.
     pub conversion: Option<Conversion>,
@@ -139,6 +140,18 @@ impl Part {
         prepare: NOTHING,
         validate: |_| {},
         metadata_reruns: (0, 1),
+    };
+    /// A status subresource that leaves the metadata alone as well.
+    pub(super) const ONLY_STATUS: Part = Part {
+        restores: &[
+            "spec",
+            "metadata.labels",
+            "metadata.annotations",
+            "metadata.finalizers",
+            "metadata.ownerReferences",
+        ],
+        unowned: &["spec", "metadata"],
+        ..Part::STATUS
     };
 }
 

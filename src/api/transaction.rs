@@ -121,7 +121,9 @@ impl<'a> Transaction<'a> {
 
     /// Says that storing one of `kinds` has no effect here, where a real server would `effect`.
     pub(super) fn warn_not_enforced(&mut self, kinds: &str, effect: &str) {
-        self.warn(format!("kube-rewind stores {kinds} but does not enforce them: a real server would {effect}"));
+        if !self.dry_run {
+            self.warn(format!("kube-rewind stores {kinds} but does not enforce them: a real server would {effect}"));
+        }
     }
 
     /// Makes a write to another object part of this one: both happen, or neither. It does not see this one's changes.

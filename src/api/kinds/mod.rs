@@ -1,20 +1,44 @@
 //! The rules of each kind, one file for each.
 
+mod admission_policy;
+mod api_service;
+mod certificate_signing_request;
 mod config_map;
+mod csi_driver;
+mod csi_node;
+mod csi_storage_capacity;
 mod custom_resource;
 pub(super) mod custom_resource_definition;
 mod default_class;
 mod deployment;
+mod device;
+mod endpoint_slice;
 mod endpoints;
+mod event;
+mod flow_control;
+mod ingress;
+mod ingress_class;
+mod ip_address;
+mod lease;
+mod limit_range;
 mod namespace;
+mod network_policy;
 mod node;
+mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
 mod pod_template;
 mod resource_quota;
+mod role;
+mod role_binding;
 mod secret;
 mod service;
 mod service_account;
+mod service_cidr;
+mod storage_class;
+mod volume_attachment;
+mod volume_attributes_class;
+mod webhook_configuration;
 
 use std::sync::LazyLock;
 
@@ -27,13 +51,46 @@ use crate::{log::Collection, schema::Resource};
 /// By `apiVersion` and plural, in that order. A resource that is not listed is [`Kind::PLAIN`].
 #[rustfmt::skip]
 static KINDS: &[(&str, &str, &Kind)] = &[
+    ("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", &webhook_configuration::MUTATING),
+    ("admissionregistration.k8s.io/v1", "validatingadmissionpolicies", &admission_policy::KIND),
+    ("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings", &admission_policy::BINDING),
+    ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", &webhook_configuration::VALIDATING),
     ("apiextensions.k8s.io/v1", "customresourcedefinitions", &custom_resource_definition::KIND),
+    ("apiregistration.k8s.io/v1", "apiservices", &api_service::KIND),
     ("apps/v1", "deployments", &deployment::KIND),
+    ("certificates.k8s.io/v1", "certificatesigningrequests", &certificate_signing_request::KIND),
+    ("coordination.k8s.io/v1", "leases", &lease::KIND),
+    ("discovery.k8s.io/v1", "endpointslices", &endpoint_slice::KIND),
+    ("events.k8s.io/v1", "events", &event::KIND),
+    ("flowcontrol.apiserver.k8s.io/v1", "flowschemas", &flow_control::SCHEMA),
+    ("flowcontrol.apiserver.k8s.io/v1", "prioritylevelconfigurations", &flow_control::PRIORITY_LEVEL),
+    ("networking.k8s.io/v1", "ingressclasses", &ingress_class::KIND),
+    ("networking.k8s.io/v1", "ingresses", &ingress::KIND),
+    ("networking.k8s.io/v1", "ipaddresses", &ip_address::KIND),
+    ("networking.k8s.io/v1", "networkpolicies", &network_policy::KIND),
+    ("networking.k8s.io/v1", "servicecidrs", &service_cidr::KIND),
+    ("rbac.authorization.k8s.io/v1", "clusterrolebindings", &role_binding::CLUSTER_KIND),
+    ("rbac.authorization.k8s.io/v1", "clusterroles", &role::KIND),
+    ("rbac.authorization.k8s.io/v1", "rolebindings", &role_binding::KIND),
+    ("rbac.authorization.k8s.io/v1", "roles", &role::KIND),
+    ("resource.k8s.io/v1", "deviceclasses", &device::CLASS),
+    ("resource.k8s.io/v1", "resourceclaims", &device::CLAIM),
+    ("resource.k8s.io/v1", "resourceclaimtemplates", &device::CLAIM_TEMPLATE),
+    ("resource.k8s.io/v1", "resourceslices", &device::SLICE),
+    ("storage.k8s.io/v1", "csidrivers", &csi_driver::KIND),
+    ("storage.k8s.io/v1", "csinodes", &csi_node::KIND),
+    ("storage.k8s.io/v1", "csistoragecapacities", &csi_storage_capacity::KIND),
+    ("storage.k8s.io/v1", "storageclasses", &storage_class::KIND),
+    ("storage.k8s.io/v1", "volumeattachments", &volume_attachment::KIND),
+    ("storage.k8s.io/v1", "volumeattributesclasses", &volume_attributes_class::KIND),
     ("v1", "configmaps", &config_map::KIND),
     ("v1", "endpoints", &endpoints::KIND),
+    ("v1", "events", &event::CORE),
+    ("v1", "limitranges", &limit_range::KIND),
     ("v1", "namespaces", &namespace::KIND),
     ("v1", "nodes", &node::KIND),
     ("v1", "persistentvolumeclaims", &persistent_volume_claim::KIND),
+    ("v1", "persistentvolumes", &persistent_volume::KIND),
     ("v1", "pods", &pod::KIND),
     ("v1", "podtemplates", &pod_template::KIND),
     ("v1", "resourcequotas", &resource_quota::KIND),

@@ -5,7 +5,7 @@ use crate::{
         Status,
         kind::{Deletion, Kind, Part},
     },
-    schema::check::names,
+    schema::check::{Check, metadata, names},
     value::Value,
 };
 
@@ -28,7 +28,11 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     name: names::dns_label,
-    parts: &[Part { name: "finalize", restores: &["status"], unowned: &["status"], ..Part::STATUS }],
+    validate,
+    parts: &[
+        Part { validate: validate_status, ..Part::STATUS },
+        Part { name: "finalize", restores: &["status"], unowned: &["status"], validate, ..Part::STATUS },
+    ],
     deletion: Deletion {
         returns_object: true,
         terminate: Some(|tx, namespace, _| {
@@ -44,6 +48,23 @@ pub(super) static KIND: Kind = Kind {
     selectable: &[("status.phase", "status.phase", "")],
     ..Kind::PLAIN
 };
+
+fn validate(root: Check) {
+    let finalizers = root.at("spec.finalizers");
+    // Only the finalize subresource says which item is at fault.
+    finalizers
+        .items()
+        .for_each(|name| metadata::finalizer(if root.old().is_none() { name.shown_as("") } else { name }));
+}
+
+fn validate_status(root: Check) {
+    let phase = root.at("status.phase").shown_as("status.Phase");
+    if root.value.at("metadata.deletionTimestamp").is_null() {
+        phase.must(phase.text() == "Active", "may only be 'Active' if `deletionTimestamp` is empty");
+    } else {
+        phase.must(phase.text() == "Terminating", "may only be 'Terminating' if `deletionTimestamp` is not empty");
+    }
+}
 
 fn label_with_name(namespace: &mut Value) {
     let name = namespace.at("metadata.name").clone();

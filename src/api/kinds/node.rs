@@ -53,11 +53,8 @@ fn validate(root: Check) {
         cidr.is(ip::cidr);
         ip::warn_about_cidr(cidr);
     }
-    if cidrs.value.items().len() > 1 {
-        let families: Vec<_> = cidrs.items().map(|cidr| Some(ip::parse_cidr(cidr.text())?.addr().is_ipv4())).collect();
-        let is_dual = matches!(families[..], [Some(first), Some(second)] if first != second);
-        cidrs.must(is_dual, "may specify no more than one CIDR for each IP family");
-    }
+    let fits = cidrs.value.items().len() < 2 || ip::is_dual_stack(cidrs.value);
+    cidrs.must(fits, "may specify no more than one CIDR for each IP family");
     if let Some(id) = root.at("spec.externalID").present() {
         id.warn_here("this field is deprecated, and is unused by Kubernetes");
     }
@@ -69,11 +66,8 @@ fn validate(root: Check) {
 fn validate_update(root: Check) {
     resources(root);
     let addresses = root.at("status.addresses");
-    for (_, address) in
-        addresses.items().enumerate().filter(|(at, item)| addresses.value.items()[..*at].contains(item.value))
-    {
-        let printed = format!(r#"{{"Type":{},"Address":{}}}"#, address.value["type"], address.value["address"]);
-        address.fail(Reason::Duplicate, &printed, "");
+    for (_, address) in addresses.items().enumerate().filter(|(index, _)| addresses.repeats(*index, &[])) {
+        address.fail(Reason::Duplicate, &address.printed_as_struct(), "");
     }
     for (path, name) in [("spec.podCIDRs", "podCIDR"), ("spec.providerID", "providerID")] {
         let field = root.at(path);
@@ -102,12 +96,27 @@ fn taints(root: Check) {
         if taint.at("effect").required() {
             taint.at("effect").one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
         }
-        let is_same = |other: &Value| ["key", "effect"].iter().all(|field| other[*field] == taint.value[*field]);
-        if all.value.items()[..index].iter().any(is_same) {
-            let [key, value, effect] = ["key", "value", "effect"].map(|field| taint.at(field).printed());
-            let added = &taint.value["timeAdded"];
-            let printed = format!(r#"{{"Key":{key},"Value":{value},"Effect":{effect},"TimeAdded":{added}}}"#);
-            taint.fail(Reason::Duplicate, &printed, "taints must be unique by key and effect pair");
+        if all.repeats(index, &["key", "effect"]) {
+            taint.fail(Reason::Duplicate, &taint.printed_as_struct(), "taints must be unique by key and effect pair");
         }
     }
+}
+
+/// Warns if the text here is a node label that has been replaced.
+pub(super) fn warn_about_label(key: Check) {
+    let advice = match key.text() {
+        "beta.kubernetes.io/arch" => r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#,
+        "beta.kubernetes.io/os" => r#"deprecated since v1.14; use "kubernetes.io/os" instead"#,
+        "failure-domain.beta.kubernetes.io/region" => {
+            r#"deprecated since v1.17; use "topology.kubernetes.io/region" instead"#
+        }
+        "failure-domain.beta.kubernetes.io/zone" => {
+            r#"deprecated since v1.17; use "topology.kubernetes.io/zone" instead"#
+        }
+        "beta.kubernetes.io/instance-type" => {
+            r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#
+        }
+        _ => return,
+    };
+    key.warn_here(format_args!("{} is {advice}", key.text()));
 }

@@ -53,7 +53,8 @@ impl FieldSelector {
     pub(crate) fn matches(&self, version: &Version) -> bool {
         self.0.iter().all(|Term { field: (path, missing), text, is_equal }| {
             *is_equal
-                == match version.at(path) {
+                == match path.split('|').map(|path| version.at(path)).find(|value| !value.is_null()).unwrap_or_default()
+                {
                     Value::Null => text == missing,
                     Value::Str(value) => text == value,
                     other => *text == other.to_string(),

@@ -2,11 +2,9 @@
 
 use crate::{
     api::{Status, Transaction, kinds},
-    schema::check::{Check, Problem, Report, metadata, names},
+    schema::check::{Problem, Report, metadata, names},
     value::Value,
 };
-
-const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
 /// `subresource` is the part whose rules apply, which for a write to `/scale` is the whole object.
 pub(super) fn validate(
@@ -26,7 +24,7 @@ pub(super) fn validate(
     }
     if !problems.is_empty() {
         return Err(Status::invalid(
-            (&resource.group, object["kind"].text(), object.at("metadata.name").text()),
+            (&tx.subject.0.collection.group, object["kind"].text(), object.at("metadata.name").text()),
             &problems,
         ));
     }
@@ -56,7 +54,7 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
         }
     }
     if is_strict && kinds::needs_qualified_finalizers(resource) {
-        metadata.at("finalizers").items().for_each(check_finalizer);
+        metadata.at("finalizers").items().for_each(metadata::finalizer);
     }
     match &resource.custom {
         Some(custom) => kinds::validate_custom(root, resource, custom, subresource),
@@ -64,10 +62,4 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
         None => {}
     }
     (report.problems.into_inner(), report.warnings.into_inner())
-}
-
-fn check_finalizer(finalizer: Check) {
-    let is_known = finalizer.text().contains('/') || STANDARD_FINALIZERS.contains(&finalizer.text());
-    finalizer.is(names::qualified_name);
-    finalizer.must(is_known, "name is neither a standard finalizer name nor is it fully qualified");
 }

@@ -52,3 +52,13 @@ pub(crate) fn amount_of(place: Check, name: &str) {
 pub(crate) fn positive(place: Check) {
     place.must(Quantity::of(place.value) > Quantity::from(0), "must be greater than zero");
 }
+
+pub(crate) fn container_resource_name(name: &str) -> Vec<String> {
+    let mut problems = resource_name(name);
+    if !name.contains('/') && !is_compute(name) {
+        problems.push("must be a standard resource for containers".into());
+    } else if name.contains('/') && !name.contains("kubernetes.io/") && !(is_extended(name) && problems.is_empty()) {
+        problems.push("doesn't follow extended resource name standard".into());
+    }
+    problems
+}

@@ -126,7 +126,7 @@ impl<'a> Check<'a> {
         self.old() == Some(self.value)
     }
 
-    fn schema(&self) -> Option<&'a Schema> {
+    pub(super) fn schema(&self) -> Option<&'a Schema> {
         let Some(parent) = self.parent else { return self.report.schema };
         let schema = parent.schema()?;
         match self.segment {

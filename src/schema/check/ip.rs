@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use ipnet::IpNet;
 
 use super::Check;
-use crate::value::go_quote;
+use crate::value::{Value, go_quote};
 
 const NON_STANDARD: &str = "will be considered invalid in a future Kubernetes release: use";
 const NOT_CANONICAL: &str = "should be in RFC 5952 canonical format";
@@ -124,4 +124,10 @@ pub(crate) fn warn_about_cidr(place: Check) {
     } else if net == network && net.addr().is_ipv6() && net.to_string() != text {
         place.warn_here(format_args!("IPv6 CIDR value {text:?} {NOT_CANONICAL} (\"{net}\")"));
     }
+}
+
+/// Whether a list holds exactly one CIDR of each family.
+pub(crate) fn is_dual_stack(cidrs: &Value) -> bool {
+    let is_v4 = |cidr: &Value| parse_cidr(cidr.text()).map(|cidr| cidr.addr().is_ipv4());
+    matches!(cidrs.items(), [first, second] if is_v4(first).zip(is_v4(second)).is_some_and(|(a, b)| a != b))
 }

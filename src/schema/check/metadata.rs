@@ -10,6 +10,7 @@ use crate::value::{Value, go_quote};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 const MANAGER_BYTES: usize = 128;
+const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
 /// What must hold of any object's metadata.
 pub(crate) fn check(metadata: Check, namespaced: bool, name_rule: TextRule) {
@@ -110,4 +111,11 @@ pub(crate) fn manager_name(manager: Check) {
     for (place, letter) in manager.text().char_indices().filter(|(_, letter)| letter.is_control()) {
         manager.invalid(format_args!("invalid character U+{:04X} (at position {place})", letter as u32));
     }
+}
+
+/// The stricter rule that most built-in kinds have for a finalizer.
+pub(crate) fn finalizer(finalizer: Check) {
+    let is_known = finalizer.text().contains('/') || STANDARD_FINALIZERS.contains(&finalizer.text());
+    finalizer.is(names::qualified_name);
+    finalizer.must(is_known, "name is neither a standard finalizer name nor is it fully qualified");
 }

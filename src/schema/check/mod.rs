@@ -3,7 +3,10 @@
 
 pub(crate) mod amounts;
 mod cursor;
+pub(crate) mod hosts;
+mod internal;
 pub(crate) mod ip;
+mod lists;
 pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod numbers;

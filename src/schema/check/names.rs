@@ -3,7 +3,7 @@
 /// Says what is wrong with a text, which is nothing if it is valid.
 pub(crate) type TextRule = fn(&str) -> Vec<String>;
 
-const LABEL: &str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+pub(super) const LABEL: &str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const QUALIFIED: &str = "([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]";
 const QUALIFIED_WORDS: &str =
     "consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character";
@@ -32,7 +32,7 @@ fn is_label(text: &str) -> bool {
     is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
-fn is_subdomain(text: &str) -> bool {
+pub(super) fn is_subdomain(text: &str) -> bool {
     text.split('.').all(is_label)
 }
 

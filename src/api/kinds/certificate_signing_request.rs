@@ -1,0 +1,176 @@
+//! CertificateSigningRequest.
+
+use crate::{
+    api::{
+        Status, Transaction,
+        kind::{Kind, Part},
+    },
+    schema::check::{Check, Reason, names, pem},
+    value::Value,
+};
+
+#[rustfmt::skip]
+const USAGES: [&str; 23] = [
+    "any", "cert sign", "client auth", "code signing", "content commitment", "crl sign", "decipher only",
+    "digital signature", "email protection", "encipher only", "ipsec end system", "ipsec tunnel", "ipsec user",
+    "key agreement", "key encipherment", "microsoft sgc", "netscape sgc", "ocsp signing", "s/mime", "server auth",
+    "signing", "timestamping", "data encipherment",
+];
+const VERDICTS: [&str; 2] = ["Approved", "Denied"];
+
+pub(super) static KIND: Kind = Kind {
+    prepare,
+    name: names::path_segment,
+    validate,
+    parts: &[
+        Part {
+            prepare: keep_verdicts,
+            validate: |root| validate_status(root, false),
+            metadata_reruns: (1, 1),
+            ..Part::STATUS
+        },
+        Part {
+            name: "approval",
+            restores: &["spec", "status.certificate"],
+            unowned: &["spec", "status.certificate"],
+            prepare: date_conditions,
+            validate: |root| validate_status(root, true),
+            metadata_reruns: (1, 1),
+        },
+    ],
+    selectable: &[("spec.signerName", "spec.signerName", "")],
+    ..Kind::PLAIN
+};
+
+/// The spec names whoever created the request, and never changes.
+fn prepare(tx: &mut Transaction, request: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    if let Some(old) = old {
+        request.copy_from(old, "spec");
+        return Ok(());
+    }
+    let (spec, user) = (request.slot("spec"), tx.write.user.info());
+    ["username", "uid", "groups", "extra"].iter().for_each(|field| spec.copy_from(&user, field));
+    Ok(())
+}
+
+fn of_type<'a>(request: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    request.at("status.conditions").items().iter().filter(move |condition| condition["type"] == kind)
+}
+
+/// A status write cannot reword a verdict. Validation refuses one that adds or removes a verdict.
+fn keep_verdicts(tx: &mut Transaction, request: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    for verdict in VERDICTS {
+        let before: Vec<_> = of_type(old.unwrap_or_default(), verdict).collect();
+        if before.len() == of_type(request, verdict).count() {
+            let conditions = request.items_mut("status.conditions").iter_mut();
+            conditions
+                .filter(|condition| condition["type"] == verdict)
+                .zip(before)
+                .for_each(|(now, was)| *now = was.clone());
+        }
+    }
+    date_conditions(tx, request, old)
+}
+
+fn date_conditions(tx: &mut Transaction, request: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    for condition in request.items_mut("status.conditions") {
+        let kind = condition["type"].to_str();
+        let before = of_type(old.unwrap_or_default(), &kind).find(|before| before["status"] == condition["status"]);
+        let since = before.map(|before| before["lastTransitionTime"].clone());
+        condition.fill("lastTransitionTime", since.unwrap_or_else(|| Value::from(&tx.timestamp)));
+        condition.fill("lastUpdateTime", &tx.timestamp);
+    }
+    Ok(())
+}
+
+fn validate(root: Check) {
+    if root.old().is_none() {
+        validate_spec(root.at("spec"));
+    }
+}
+
+fn validate_spec(spec: Check) {
+    let (request, usages) = (spec.at("request"), spec.at("usages"));
+    let is_request = pem::labels(request.text()).first().is_some_and(|label| label == "CERTIFICATE REQUEST");
+    request.must(is_request, "PEM block type must be CERTIFICATE REQUEST");
+    usages.required();
+    for usage in usages.items().filter(|usage| !USAGES.contains(&usage.text())) {
+        let mut supported = USAGES;
+        supported.sort_unstable();
+        usage.unsupported(&supported);
+    }
+    usages
+        .items()
+        .enumerate()
+        .filter(|(index, _)| usages.repeats(*index, &[]))
+        .for_each(|(_, usage)| usage.duplicate());
+    signer_name(spec.at("signerName"));
+    if let Some(seconds) = spec.at("expirationSeconds").present() {
+        seconds.must(seconds.int() >= 600, "may not specify a duration less than 600 seconds (10 minutes)");
+    }
+}
+
+fn signer_name(name: Check) {
+    if !name.required() {
+        return;
+    }
+    if name.text() == "kubernetes.io/legacy-unknown" {
+        return name.invalid("the legacy signerName is not allowed via this API version");
+    }
+    let Some((domain, path)) = name.text().split_once('/').filter(|(_, path)| !path.contains('/')) else {
+        return name.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
+    };
+    let parts = |text: &str, rule: names::TextRule| {
+        if let Some(label) = text.split('.').find(|label| !rule(label).is_empty()) {
+            rule(label)
+                .iter()
+                .for_each(|why| name.invalid_text(text, format_args!("validating label {label:?}: {why}")));
+        }
+    };
+    parts(domain, names::dns_label);
+    if !domain.contains('.') {
+        name.invalid_text(domain, "should be a domain with at least two segments separated by dots");
+    }
+    parts(path, names::dns_subdomain);
+}
+
+fn validate_status(root: Check, may_decide: bool) {
+    let (conditions, certificate) = (root.at("status.conditions"), root.at("status.certificate"));
+    let mut verdicts = Vec::new();
+    for (index, condition) in conditions.items().enumerate() {
+        let (kind, status) = (condition.at("type"), condition.at("status"));
+        kind.required();
+        if status.required() {
+            let is_final = VERDICTS.contains(&kind.text()) || kind.text() == "Failed";
+            status.one_of(if is_final { &["True"] } else { &["False", "True", "Unknown"] });
+        }
+        if let Some(verdict) = VERDICTS.into_iter().find(|verdict| *verdict == kind.text()) {
+            kind.must(
+                verdicts.iter().all(|other| *other == verdict),
+                "Approved and Denied conditions are mutually exclusive",
+            );
+            verdicts.push(verdict);
+        }
+        if conditions.repeats(index, &["type"]) {
+            kind.duplicate();
+        }
+    }
+    if certificate.changed() && !certificate.value.is_empty() {
+        let labels = pem::labels(certificate.text());
+        let fault = match labels.iter().find(|label| *label != "CERTIFICATE") {
+            Some(other) => Some(format!("only CERTIFICATE PEM blocks are allowed, found {other:?}")),
+            None => labels.is_empty().then(|| "must contain at least one CERTIFICATE PEM block".into()),
+        };
+        fault.into_iter().for_each(|why| certificate.fail(Reason::Invalid, "\"<certificate data>\"", why));
+    }
+    let counts = |kind| (of_type(root.old().unwrap_or_default(), kind).count(), of_type(root.value, kind).count());
+    for kind in ["Approved", "Denied", "Failed"].into_iter().filter(|kind| counts(kind).1 < counts(kind).0) {
+        conditions.forbidden(format_args!("updates may not remove a condition of type {kind:?}"));
+    }
+    for kind in VERDICTS.into_iter().filter(|kind| !may_decide && counts(kind).1 > counts(kind).0) {
+        conditions.forbidden(format_args!("updates may not add a condition of type {kind:?}"));
+    }
+    if certificate.changed() && certificate.old().is_some_and(|old| !old.is_empty()) {
+        certificate.forbidden("updates may not modify existing certificate content");
+    }
+}

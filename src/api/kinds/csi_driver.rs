@@ -1,0 +1,63 @@
+//! CSIDriver.
+
+use crate::{
+    api::kind::{Deletion, Kind},
+    schema::check::{Check, names},
+    value::Value,
+};
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("storage.v1.CSIDriverSpec", defaults)],
+    // A new driver has no generation, and gets one when its spec first changes.
+    prepare: |_, driver, old| {
+        if let Some(old) = old.filter(|old| old["spec"] != driver["spec"]) {
+            driver.set("metadata.generation", old.at("metadata.generation").as_int().unwrap_or(0).saturating_add(1));
+        }
+        Ok(())
+    },
+    validate,
+    metadata_reruns: (0, 1),
+    updates_without_version: false,
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn defaults(spec: &mut Value) {
+    spec.fill("attachRequired", true);
+    ["podInfoOnMount", "storageCapacity", "requiresRepublish", "seLinuxMount"]
+        .iter()
+        .for_each(|flag| spec.fill(flag, false));
+    spec.fill("fsGroupPolicy", "ReadWriteOnceWithFSType");
+    spec.fill("volumeLifecycleModes", ["Persistent"]);
+}
+
+pub(super) fn driver_name(name: Check) {
+    if !name.required() {
+        return;
+    }
+    if name.text().len() > 63 {
+        name.too_long(63);
+    }
+    names::dns_subdomain(&name.text().to_lowercase()).into_iter().for_each(|detail| name.invalid(detail));
+}
+
+fn validate(root: Check) {
+    let spec = root.at("spec");
+    if let Some(period) = spec.at("nodeAllocatableUpdatePeriodSeconds").present() {
+        period.must(period.int() >= 10, "must be greater than or equal to 10 seconds");
+    }
+    spec.at("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
+    let requests = spec.at("tokenRequests");
+    for (index, request) in requests.items().enumerate() {
+        if requests.repeats(index, &["audience"]) {
+            request.at("audience").duplicate();
+        } else if let Some(seconds) = request.at("expirationSeconds").present() {
+            seconds.must(seconds.int() >= 600, "may not specify a duration less than 10 minutes");
+            seconds.must(seconds.int() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+        }
+    }
+    let modes = spec.at("volumeLifecycleModes");
+    modes.items().for_each(|mode| drop(mode.shown_as("").one_of(&["Persistent", "Ephemeral"])));
+    spec.at("attachRequired").shown_as("attachedRequired").immutable();
+    modes.immutable();
+}

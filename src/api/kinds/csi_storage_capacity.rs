@@ -1,0 +1,17 @@
+//! CSIStorageCapacity.
+
+use crate::{
+    api::kind::Kind,
+    schema::check::{Check, amounts, names, selectors},
+};
+
+pub(super) static KIND: Kind = Kind { validate, updates_without_version: false, ..Kind::PLAIN };
+
+fn validate(root: Check) {
+    let (topology, class) = (root.at("nodeTopology"), root.at("storageClassName"));
+    selectors::label_selector(topology);
+    class.is(names::dns_subdomain);
+    amounts::amount_of(root.at("capacity"), "storage");
+    topology.immutable();
+    class.immutable();
+}

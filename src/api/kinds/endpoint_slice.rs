@@ -1,0 +1,81 @@
+//! EndpointSlice.
+
+use super::service::protocol;
+use crate::{
+    api::kind::{Generation, Kind},
+    schema::check::{Check, hosts, ip, names},
+};
+
+const CONTROLLERS: [&str; 2] = ["endpointslice-controller.k8s.io", "endpointslicemirroring-controller.k8s.io"];
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("discovery.v1.EndpointPort", |port| {
+        port.fill("name", "");
+        port.fill("protocol", "TCP");
+    })],
+    prepare: |_, slice, _| {
+        slice.items_mut("endpoints").iter_mut().for_each(|endpoint| drop(endpoint.remove("deprecatedTopology")));
+        Ok(())
+    },
+    generation: Generation::Follows(&["addressType", "endpoints", "ports", "metadata.labels"]),
+    validate,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let (family, endpoints, ports) = (root.at("addressType"), root.at("endpoints"), root.at("ports"));
+    if family.required() {
+        family.one_of(&["FQDN", "IPv4", "IPv6"]);
+    }
+    endpoints.at_most_items(1000);
+    let manager = root.value.at("metadata.labels")["endpointslice.kubernetes.io/managed-by"].text();
+    for endpoint in endpoints.items().filter(|_| endpoints.value.items().len() <= 1000) {
+        let addresses = endpoint.at("addresses");
+        addresses.required_because("must contain at least 1 address");
+        addresses.at_most_items(100);
+        addresses.items().for_each(|item| address(item, family.text()));
+        addresses.items().filter(|_| !CONTROLLERS.contains(&manager)).for_each(ip::warn_about_address);
+        endpoint.at("nodeName").if_present(names::dns_subdomain);
+        endpoint.at("hostname").if_present(names::dns_label);
+        hints(endpoint.at("hints.forZones"), names::label_value);
+        hints(endpoint.at("hints.forNodes"), names::dns_subdomain);
+    }
+    ports.at_most_items(20000);
+    let mut seen = rustc_hash::FxHashSet::default();
+    for port in ports.items() {
+        port.at("name").unless_empty(names::dns_label);
+        if !seen.insert(port.value["name"].text()) {
+            port.at("name").duplicate();
+        }
+        protocol(port.at("protocol"));
+        port.at("appProtocol").if_present(names::qualified_name);
+    }
+    family.immutable();
+    if family.text() == "FQDN" && root.old().is_none() {
+        root.warn("spec.addressType: FQDN endpoints are deprecated");
+    }
+}
+
+fn address(address: Check, family: &str) {
+    match (family, ip::parse(address.text())) {
+        ("FQDN", _) => hosts::domain_name(address),
+        ("IPv4" | "IPv6", None) => address.is(ip::address),
+        ("IPv4" | "IPv6", Some(parsed)) => {
+            address
+                .shown_as("")
+                .must(parsed.is_ipv4() == (family == "IPv4"), format_args!("must be an {family} address"));
+            address.is(ip::routable_address);
+        }
+        _ => {}
+    }
+}
+
+fn hints(hints: Check, rule: names::TextRule) {
+    hints.at_most_items(8);
+    for (index, hint) in hints.items().enumerate().filter(|_| hints.value.items().len() <= 8) {
+        if hints.repeats(index, &["name"]) {
+            hint.at("name").duplicate();
+        }
+        hint.at("name").is(rule);
+    }
+}

@@ -1,0 +1,36 @@
+//! FlowSchema and PriorityLevelConfiguration. Their specs are stored unchecked.
+
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    value::Value,
+};
+
+pub(super) static SCHEMA: Kind =
+    Kind { defaults: &[("flowcontrol.v1.FlowSchemaSpec", |spec| spec.fill("matchingPrecedence", 1000))], ..SHARED };
+
+pub(super) static PRIORITY_LEVEL: Kind = Kind {
+    defaults: &[
+        ("flowcontrol.v1.ExemptPriorityLevelConfiguration", |level| shares(level, 0)),
+        ("flowcontrol.v1.LimitedPriorityLevelConfiguration", |level| shares(level, 30)),
+        ("flowcontrol.v1.QueuingConfiguration", |queuing| {
+            for (field, usual) in [("handSize", 8), ("queues", 64), ("queueLengthLimit", 50)] {
+                if queuing[field].as_int().unwrap_or(0) == 0 {
+                    queuing.set(field, usual);
+                }
+            }
+        }),
+    ],
+    ..SHARED
+};
+
+const SHARED: Kind = Kind {
+    generation: Generation::Follows(&["spec"]),
+    parts: &[Part::ONLY_STATUS],
+    metadata_reruns: (1, 0),
+    ..Kind::PLAIN
+};
+
+fn shares(level: &mut Value, shares: i32) {
+    level.fill("nominalConcurrencyShares", shares);
+    level.fill("lendablePercent", 0);
+}

@@ -1,0 +1,125 @@
+//! Ingress.
+
+use super::default_class;
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    log::Collection,
+    schema::check::{Check, Reason, hosts, ip, names, numbers},
+};
+
+const CLASSES: Collection = Collection::new("networking.k8s.io", "ingressclasses");
+const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+const NOT_AN_IP: &str = "must be a DNS name, not an IP address";
+
+pub(super) static KIND: Kind = Kind {
+    admit: |tx, ingress, old| {
+        let has_class = !ingress.at("spec.ingressClassName").is_null()
+            || !ingress.at("metadata.annotations")[CLASS_ANNOTATION].is_null();
+        if old.is_none()
+            && !has_class
+            && let Some(class) = default_class::newest(tx, &CLASSES, &["ingressclass.kubernetes.io/is-default-class"])
+        {
+            ingress.set("spec.ingressClassName", class);
+        }
+        Ok(())
+    },
+    generation: Generation::Follows(&["spec"]),
+    validate,
+    metadata_reruns: (0, 1),
+    parts: &[Part { validate: validate_status, ..Part::STATUS }],
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let spec = root.at("spec");
+    if spec.value["rules"].is_empty() && spec.value["defaultBackend"].is_null() {
+        spec.invalid_showing(spec.at("rules"), "either `defaultBackend` or `rules` must be specified");
+    }
+    spec.at("defaultBackend").present().into_iter().for_each(backend);
+    for rule in spec.at("rules").items() {
+        let host = rule.at("host");
+        host.must(ip::parse(host.text()).is_none(), NOT_AN_IP);
+        host.if_present(host_name);
+        if let Some(http) = rule.at("http").present() {
+            http.at("paths").required();
+            http.at("paths").items().for_each(path);
+        }
+    }
+    for tls in spec.at("tls").items() {
+        tls.at("hosts").items().for_each(|host| host.is(host_name));
+        tls.at("secretName").if_present(names::dns_subdomain);
+    }
+    let class = spec.at("ingressClassName");
+    class.if_present(names::dns_subdomain);
+    let annotations = root.at("metadata.annotations").shown_as("annotations");
+    if let Some(annotation) = annotations.member(CLASS_ANNOTATION).present().filter(|_| root.old().is_none()) {
+        if class.value.is_null() {
+            root.warn(format_args!(
+                "annotation {CLASS_ANNOTATION:?} is deprecated, please use 'spec.ingressClassName' instead"
+            ));
+        } else {
+            annotation.must(annotation.value == class.value, "must match `ingressClassName` when both are specified");
+        }
+    }
+}
+
+fn host_name(host: &str) -> Vec<String> {
+    if host.contains('*') { hosts::wildcard(host) } else { names::dns_subdomain(host) }
+}
+
+fn path(entry: Check) {
+    let (path, kind) = (entry.at("path"), entry.at("pathType"));
+    if kind.value.is_null() {
+        return kind.missing("pathType must be specified");
+    }
+    let is_literal = matches!(kind.text(), "Exact" | "Prefix");
+    if kind.one_of(&["Exact", "ImplementationSpecific", "Prefix"]) && (is_literal || !path.value.is_empty()) {
+        path.must(path.text().starts_with('/'), "must be an absolute path");
+    }
+    if is_literal {
+        for part in ["//", "/./", "/../", "%2f", "%2F"] {
+            path.must(!path.text().contains(part), format_args!("must not contain '{part}'"));
+        }
+        for end in ["/..", "/."] {
+            path.must(!path.text().ends_with(end), format_args!("cannot end with '{end}'"));
+        }
+    }
+    backend(entry.at("backend"));
+}
+
+fn backend(backend: Check) {
+    match (backend.at("resource").present(), backend.at("service").present()) {
+        (Some(_), Some(_)) => backend.invalid_text("", "cannot set both resource and service backends"),
+        (None, None) => backend.invalid_text("", "resource or service backend is required"),
+        (Some(resource), None) => typed_reference(resource),
+        (None, Some(service)) => {
+            if service.at("name").required() {
+                service.at("name").is(names::dns_1035_label);
+            }
+            match (service.at("port.name").present(), service.at("port.number").present()) {
+                (Some(_), Some(_)) => backend.invalid_text("", "cannot set both port name & port number"),
+                (Some(name), None) => name.is(numbers::port_name),
+                (None, Some(number)) => drop(number.port()),
+                (None, None) => backend.fail(Reason::Required, "", "port name or number is required"),
+            }
+        }
+    }
+}
+
+pub(super) fn typed_reference(reference: Check) {
+    reference.at("apiGroup").if_present(names::dns_subdomain);
+    for field in [reference.at("kind"), reference.at("name")] {
+        field.required();
+        field.is(names::path_segment);
+    }
+}
+
+fn validate_status(root: Check) {
+    for ingress in root.at("status.loadBalancer.ingress").items() {
+        let (address, host) = (ingress.at("ip"), ingress.at("hostname"));
+        address.if_present(ip::address);
+        ip::warn_about_address(address);
+        host.if_present(names::dns_subdomain);
+        host.must(ip::parse(host.text()).is_none(), NOT_AN_IP);
+    }
+}

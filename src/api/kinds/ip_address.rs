@@ -1,0 +1,23 @@
+//! IPAddress.
+
+use crate::{
+    api::kind::Kind,
+    schema::check::{Check, ip, names},
+};
+
+pub(super) static KIND: Kind = Kind { name: ip::canonical_address, validate, metadata_reruns: (1, 1), ..Kind::PLAIN };
+
+fn validate(root: Check) {
+    let parent = root.at("spec.parentRef");
+    if parent.value.is_null() {
+        parent.missing("");
+    } else {
+        parent.at("group").if_present(names::dns_subdomain);
+        for field in [parent.at("resource"), parent.at("name")] {
+            field.required();
+            field.is(names::path_segment);
+        }
+        parent.at("namespace").is(names::path_segment);
+    }
+    parent.immutable_struct();
+}

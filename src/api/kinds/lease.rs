@@ -1,0 +1,24 @@
+//! Lease.
+
+use crate::{api::kind::Kind, schema::check::Check};
+
+pub(super) static KIND: Kind = Kind {
+    // Coordinated leader election is off by default.
+    prepare: |_, lease, _| {
+        lease.remove("spec.strategy");
+        lease.remove("spec.preferredHolder");
+        Ok(())
+    },
+    validate,
+    metadata_reruns: (0, 1),
+    creates_on_update: true,
+    updates_without_version: false,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    if let Some(seconds) = root.at("spec.leaseDurationSeconds").present() {
+        seconds.must(seconds.int() > 0, "must be greater than 0");
+    }
+    root.at("spec.leaseTransitions").non_negative();
+}

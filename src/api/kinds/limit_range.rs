@@ -1,0 +1,115 @@
+//! LimitRange.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    api::kind::Kind,
+    schema::{
+        check::{Check, amounts, names},
+        quantity::Quantity,
+    },
+    value::Value,
+};
+
+const TYPES: [&str; 3] = ["Pod", "Container", "PersistentVolumeClaim"];
+const LISTS: [&str; 5] = ["max", "min", "default", "defaultRequest", "maxLimitRequestRatio"];
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("core.v1.LimitRangeItem", defaults)],
+    validate,
+    metadata_reruns: (1, 0),
+    accept: |tx, range, old| {
+        let has_effect = |item: &Value| TYPES.contains(&item["type"].text()) && item.entries().len() > 1;
+        if range.at("spec.limits").items().iter().any(has_effect) && old.is_none_or(|old| old["spec"] != range["spec"])
+        {
+            tx.warn_not_enforced("LimitRanges", "default and bound the resources of pods and claims in this namespace");
+        }
+        Ok(())
+    },
+    creates_on_update: true,
+    ..Kind::PLAIN
+};
+
+fn defaults(item: &mut Value) {
+    if item["type"] != "Container" {
+        return;
+    }
+    for (from, to) in [("max", "default"), ("default", "defaultRequest"), ("min", "defaultRequest")] {
+        for (name, amount) in item[from].clone().entries() {
+            if item[to].get(name).is_none() {
+                item.slot(to).map_mut().insert(name.clone(), amount);
+            }
+        }
+    }
+}
+
+fn validate(root: Check) {
+    let limits = root.at("spec.limits");
+    for (index, item) in limits.items().enumerate() {
+        let kind = item.at("type");
+        kind.is(names::qualified_name);
+        let is_known = kind.text().contains('/') || TYPES.contains(&kind.text());
+        kind.must(
+            is_known || !names::qualified_name(kind.text()).is_empty(),
+            "must be a standard limit type or fully qualified",
+        );
+        if limits.repeats(index, &["type"]) {
+            kind.duplicate();
+        }
+        for name in LISTS {
+            let list = item.at(name);
+            if kind.text() == "Pod" && name.starts_with("default") {
+                list.absent("may not be specified when `type` is 'Pod'");
+                continue;
+            }
+            let rule = if matches!(kind.text(), "Pod" | "Container") {
+                amounts::container_resource_name
+            } else {
+                amounts::resource_name
+            };
+            list.entries().for_each(|(name, amount)| amount.text_is(name, rule));
+        }
+        if kind.text() == "PersistentVolumeClaim"
+            && item.value["min"]["storage"].is_null()
+            && item.value["max"]["storage"].is_null()
+        {
+            item.at("limits").missing("either minimum or maximum storage value is required, but neither was provided");
+        }
+        let resources = LISTS.iter().flat_map(|list| item.value[*list].entries()).map(|(name, _)| name.as_str());
+        BTreeSet::from_iter(resources).into_iter().for_each(|name| bounds(item, name));
+    }
+}
+
+fn bounds(item: Check, name: &str) {
+    let amount = |list: &str| item.value[list].get(name).map(Quantity::of);
+    let label = |list: &'static str| if list == "defaultRequest" { "default request" } else { list };
+    // The list that takes the blame, then the two that must be in order.
+    let orders = [
+        ("min", "min", "max"),
+        ("defaultRequest", "min", "defaultRequest"),
+        ("defaultRequest", "defaultRequest", "max"),
+        ("defaultRequest", "defaultRequest", "default"),
+        ("default", "min", "default"),
+        ("default", "default", "max"),
+    ];
+    for (blamed, lower, upper) in orders {
+        if let Some((low, high)) = amount(lower).zip(amount(upper)).filter(|(low, high)| low > high) {
+            let upper = if (lower, upper) == ("defaultRequest", "default") { "default limit" } else { label(upper) };
+            let (lower, list) = (label(lower), item.at(blamed));
+            let shown = if blamed == "default" && lower == "min" { low } else { amount(blamed).unwrap_or_default() };
+            list.key(name).invalid_text(
+                &shown.to_string(),
+                format_args!("{lower} value {low} is greater than {upper} value {high}"),
+            );
+        }
+    }
+    if let Some(ratio) = amount("maxLimitRequestRatio").filter(|ratio| *ratio < Quantity::from(1)) {
+        item.at("maxLimitRequestRatio").key(name).invalid(format_args!("ratio {ratio} is less than 1"));
+    }
+    let is_exact = name.starts_with("hugepages-") || (name.contains('/') && !name.contains("kubernetes.io/"));
+    if let Some((limit, request)) = amount("default").zip(amount("defaultRequest")).filter(|(a, b)| is_exact && a != b)
+    {
+        let detail = format_args!("default value {limit} must equal to defaultRequest value {request} in {name}");
+        item.at("defaultRequest").key(name).invalid(detail);
+    }
+}

@@ -1,0 +1,217 @@
+//! PersistentVolume.
+
+use super::{
+    csi_driver,
+    persistent_volume_claim::{access_modes, protect, warn_about_class_annotation, warn_about_fraction},
+};
+use crate::{
+    api::{
+        Status, Transaction,
+        kind::{Deletion, Kind, Part},
+    },
+    schema::{
+        check::{Check, Reason, amounts, names, selectors},
+        quantity::Quantity,
+    },
+    value::Value,
+};
+
+/// In the order that the server checks them: each source, the name in its causes, and its required fields.
+const SOURCES: [(&str, &str, &[&str]); 22] = [
+    ("hostPath", "hostPath", &["path"]),
+    ("gcePersistentDisk", "gcePersistentDisk", &["pdName"]),
+    ("awsElasticBlockStore", "awsElasticBlockStore", &["volumeID"]),
+    ("glusterfs", "glusterfs", &["endpoints", "path"]),
+    ("flocker", "flocker", &[]),
+    ("nfs", "nfs", &["server", "path"]),
+    ("rbd", "rbd", &["monitors", "image"]),
+    ("quobyte", "quobyte", &["volume"]),
+    ("cephfs", "cephFS", &["monitors"]),
+    ("iscsi", "iscsi", &["targetPortal", "iqn"]),
+    ("cinder", "cinder", &["volumeID"]),
+    ("fc", "fc", &[]),
+    ("flexVolume", "flexVolume", &["driver"]),
+    ("azureFile", "azureFile", &["secretName", "shareName"]),
+    ("vsphereVolume", "vsphereVolume", &["volumePath"]),
+    ("photonPersistentDisk", "photonPersistentDisk", &["pdID"]),
+    ("portworxVolume", "portworxVolume", &["volumeID"]),
+    ("azureDisk", "azureDisk", &["diskName", "diskURI"]),
+    ("scaleIO", "scaleIO", &["gateway", "system", "volumeName"]),
+    ("local", "local", &["path"]),
+    ("storageos", "storageos", &["volumeName"]),
+    ("csi", "csi", &[]),
+];
+const RETIRED: [(&str, &str); 6] = [
+    ("cephfs", "deprecated in v1.28, non-functional in v1.31+"),
+    ("photonPersistentDisk", "deprecated in v1.11, non-functional in v1.16+"),
+    ("scaleIO", "deprecated in v1.16, non-functional in v1.22+"),
+    ("storageos", "deprecated in v1.22, non-functional in v1.25+"),
+    ("glusterfs", "deprecated in v1.25, non-functional in v1.26+"),
+    ("rbd", "deprecated in v1.28, non-functional in v1.31+"),
+];
+const HOST_PATH_TYPES: [&str; 8] =
+    ["", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"];
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[
+        ("core.v1.PersistentVolume", |volume| {
+            volume.fill("status.phase", "Pending");
+            volume.fill("spec.persistentVolumeReclaimPolicy", "Retain");
+            volume.fill("spec.volumeMode", "Filesystem");
+        }),
+        ("core.v1.ISCSIPersistentVolumeSource", |source| source.fill("iscsiInterface", "default")),
+        ("core.v1.RBDPersistentVolumeSource", |source| {
+            source.fill("pool", "rbd");
+            source.fill("user", "admin");
+            source.fill("keyring", "/etc/ceph/keyring");
+        }),
+        ("core.v1.ScaleIOPersistentVolumeSource", |source| {
+            source.fill("storageMode", "ThinProvisioned");
+            source.fill("fsType", "xfs");
+        }),
+    ],
+    admit: |_, volume, old| {
+        protect(volume, old, "kubernetes.io/pv-protection");
+        Ok(())
+    },
+    prepare: |tx, volume, old| {
+        if old.is_none() {
+            volume.set("status.phase", "Pending");
+            volume.set("status.lastPhaseTransitionTime", &tx.timestamp);
+        }
+        Ok(())
+    },
+    validate,
+    metadata_reruns: (2, 0),
+    parts: &[Part { prepare: date_the_phase, ..Part::STATUS }],
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn date_the_phase(tx: &mut Transaction, volume: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    const TIME: &str = "status.lastPhaseTransitionTime";
+    let old = old.unwrap_or_default();
+    let is_same = volume.at("status.phase") == old.at("status.phase");
+    if is_same && volume.at(TIME).is_null() {
+        volume.copy_from(old, TIME);
+    } else if !is_same && (volume.at(TIME).is_null() || volume.at(TIME) == old.at(TIME)) {
+        volume.set(TIME, &tx.timestamp);
+    }
+    Ok(())
+}
+
+fn validate(root: Check) {
+    let spec = root.at("spec");
+    validate_spec(spec);
+    warn(root, spec);
+    let Some(old) = spec.old() else { return };
+    // An update checks the whole spec a second time.
+    validate_spec(spec);
+    let mut sent = spec.value.clone();
+    if old.at("csi.controllerExpandSecretRef").is_null() {
+        sent.remove("csi.controllerExpandSecretRef");
+    }
+    if SOURCES.iter().any(|(source, ..)| sent[*source] != old[*source]) {
+        spec.member("persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
+    }
+    root.at("spec.volumeMode").shown_as("volumeMode").immutable();
+    if !old["nodeAffinity"].is_null() {
+        root.at("spec.nodeAffinity").shown_as("nodeAffinity").immutable_struct();
+    }
+    let attributes = spec.at("volumeAttributesClassName");
+    if attributes.changed() && attributes.value.is_null() {
+        attributes.forbidden("update from non-nil value to nil is forbidden");
+    }
+}
+
+fn validate_spec(spec: Check) {
+    spec.at("accessModes").required();
+    access_modes(spec.at("accessModes"));
+    let capacity = spec.at("capacity");
+    capacity.required();
+    if !matches!(capacity.value.entries(), [(name, _)] if name == "storage") {
+        capacity.unsupported(&["storage"]);
+    }
+    for (_, size) in capacity.entries() {
+        if Quantity::of(size.value).is_negative() {
+            size.fail(Reason::Invalid, size.text(), "must be a valid resource quantity");
+        }
+        amounts::positive(size);
+    }
+    let policy = spec.at("persistentVolumeReclaimPolicy");
+    policy.one_of(&["Delete", "Recycle", "Retain"]);
+    let affinity = spec.at("nodeAffinity");
+    match affinity.at("required") {
+        required if !required.value.is_null() => selectors::node_selector(required),
+        required if !affinity.value.is_null() => required.missing("must specify required node constraints"),
+        _ => {}
+    }
+    sources(spec);
+    let is_root = spec
+        .value
+        .at("hostPath.path")
+        .as_str()
+        .is_some_and(|path| !path.is_empty() && path.trim_matches('/').is_empty());
+    if is_root && policy.text() == "Recycle" {
+        policy.forbidden("may not be 'recycle' for a hostPath mount of '/'");
+    }
+    spec.at("storageClassName").if_present(names::dns_subdomain);
+    spec.at("volumeMode").one_of(&["Block", "Filesystem"]);
+    if let Some(class) = spec.at("volumeAttributesClassName").present() {
+        class.required_because("an empty string is disallowed");
+        class.unless_empty(names::dns_subdomain);
+        if spec.value["csi"].is_null() {
+            spec.at("csi").missing("has to be specified when using volumeAttributesClassName");
+        }
+    }
+}
+
+fn sources(spec: Check) {
+    let mut given = SOURCES.iter().filter(|(name, ..)| !spec.value[*name].is_null());
+    let Some((name, _, required)) = given.next() else { return spec.missing("must specify a volume type") };
+    let source = spec.at(name);
+    required.iter().for_each(|field| drop(source.at(field).required()));
+    let path = source.at("path");
+    if matches!(*name, "hostPath" | "local") {
+        path.must(!path.text().split('/').any(|step| step == ".."), "must not contain '..'");
+    }
+    match *name {
+        "hostPath" if !path.value.is_empty() => drop(source.at("type").one_of(&HOST_PATH_TYPES)),
+        "nfs" => drop(path.must(path.text().starts_with('/'), "must be an absolute path")),
+        "local" if spec.value["nodeAffinity"].is_null() => {
+            spec.at("nodeAffinity").missing("Local volume requires node affinity")
+        }
+        "csi" => csi(source),
+        _ => {}
+    }
+    given.for_each(|(_, shown, _)| spec.member(shown).forbidden("may not specify more than 1 volume type"));
+}
+
+fn csi(source: Check) {
+    csi_driver::driver_name(source.at("driver"));
+    source.at("volumeHandle").required();
+    for secret in
+        ["controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef", "nodeExpandSecretRef"]
+    {
+        let Some(secret) = source.at(secret).present() else { continue };
+        for (field, rule) in [("name", names::dns_subdomain as names::TextRule), ("namespace", names::dns_label)] {
+            secret.at(field).required();
+            secret.at(field).unless_empty(rule);
+        }
+    }
+}
+
+fn warn(root: Check, spec: Check) {
+    warn_about_class_annotation(root);
+    if spec.value["persistentVolumeReclaimPolicy"] == "Recycle" {
+        let advice = "The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.";
+        spec.at("persistentVolumeReclaimPolicy").warn_here(advice);
+    }
+    warn_about_fraction(spec.at("capacity").key("storage"));
+    for term in spec.at("nodeAffinity.required.nodeSelectorTerms").items() {
+        term.at("matchExpressions").items().for_each(|expression| super::node::warn_about_label(expression.at("key")));
+    }
+    for (source, when) in RETIRED.iter().filter(|(source, _)| !spec.value[*source].is_null()) {
+        spec.at(source).warn_here(when);
+    }
+}

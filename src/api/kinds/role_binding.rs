@@ -1,0 +1,48 @@
+//! RoleBinding and ClusterRoleBinding.
+
+use crate::{
+    api::kind::Kind,
+    schema::check::{Check, names},
+};
+
+const GROUP: &str = "rbac.authorization.k8s.io";
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[
+        ("rbac.v1.RoleRef", |role| role.fill("apiGroup", GROUP)),
+        ("rbac.v1.Subject", |subject| {
+            if matches!(subject["kind"].text(), "User" | "Group") {
+                subject.fill("apiGroup", GROUP);
+            }
+        }),
+    ],
+    ..CLUSTER_KIND
+};
+
+pub(super) const CLUSTER_KIND: Kind =
+    Kind { name: names::path_segment, validate, creates_on_update: true, ..Kind::PLAIN };
+
+fn validate(root: Check) {
+    let (role, is_namespaced) = (root.at("roleRef"), root.value["kind"] == "RoleBinding");
+    role.at("apiGroup").one_of(&[GROUP]);
+    role.at("kind").one_of(if is_namespaced { &["Role", "ClusterRole"] } else { &["ClusterRole"] });
+    role.at("name").required();
+    role.at("name").is(names::path_segment);
+    for subject in root.at("subjects").items() {
+        subject.at("name").required();
+        match subject.value["kind"].text() {
+            "ServiceAccount" => {
+                subject.at("name").unless_empty(names::dns_subdomain);
+                subject.at("apiGroup").one_of(&[""]);
+                if !is_namespaced {
+                    subject.at("namespace").required();
+                }
+            }
+            "User" | "Group" => drop(subject.at("apiGroup").one_of(&[GROUP])),
+            _ => subject.at("kind").unsupported(&["ServiceAccount", "User", "Group"]),
+        }
+    }
+    if role.changed() {
+        role.invalid_struct("cannot change roleRef");
+    }
+}

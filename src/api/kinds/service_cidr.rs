@@ -1,0 +1,28 @@
+//! ServiceCIDR.
+
+use crate::{
+    api::kind::{Kind, Part},
+    schema::check::{Check, ip},
+};
+
+pub(super) static KIND: Kind =
+    Kind { validate, parts: &[Part::ONLY_STATUS], keeps_status_on_create: true, ..Kind::PLAIN };
+
+fn validate(root: Check) {
+    let cidrs = root.at("spec.cidrs");
+    let (count, old_count) = (cidrs.value.items().len(), cidrs.old().map(|old| old.items().len()));
+    // The one change allowed is to add a second family.
+    if old_count.is_some_and(|old| old != count && (old, count) != (1, 2)) {
+        return cidrs.immutable();
+    }
+    cidrs.items().take(old_count.unwrap_or(0)).for_each(|cidr| cidr.immutable());
+    if old_count == Some(count)
+        || !cidrs.required_because("at least one CIDR required")
+        || !cidrs.must(count <= 2, "may only hold up to 2 values")
+    {
+        return;
+    }
+    cidrs.items().for_each(|cidr| cidr.is(ip::canonical_cidr));
+    let detail = "may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64";
+    cidrs.must(count == 1 || ip::is_dual_stack(cidrs.value), detail);
+}

@@ -1,0 +1,78 @@
+//! StorageClass.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    api::kind::{Deletion, Kind},
+    schema::check::{Check, Reason, names},
+};
+
+const MOST_PARAMETERS: usize = 512;
+const PARAMETER_BYTES: usize = 256 << 10;
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("storage.v1.StorageClass", |class| {
+        class.fill("reclaimPolicy", "Delete");
+        class.fill("volumeBindingMode", "Immediate");
+    })],
+    validate,
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    provisioner(root.at("provisioner"));
+    parameters(root.at("parameters"));
+    root.at("reclaimPolicy").one_of(&["Delete", "Retain"]);
+    root.at("volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"]);
+    topologies(root.at("allowedTopologies"));
+    for field in ["parameters", "provisioner", "reclaimPolicy"].into_iter().filter(|field| root.at(field).changed()) {
+        root.at(field).forbidden(format_args!("updates to {field} are forbidden."));
+    }
+    root.at("volumeBindingMode").immutable();
+}
+
+pub(super) fn provisioner(name: Check) {
+    if name.required() {
+        name.text_is(&name.text().to_lowercase(), names::qualified_name);
+    }
+}
+
+pub(super) fn parameters(parameters: Check) {
+    let entries = parameters.value.entries();
+    if entries.len() > MOST_PARAMETERS {
+        return parameters.too_long(MOST_PARAMETERS);
+    }
+    if parameters.value.get("").is_some() {
+        parameters.invalid_text("", "field can not be empty.");
+    }
+    if entries.iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > PARAMETER_BYTES {
+        parameters.too_long(PARAMETER_BYTES);
+    }
+}
+
+fn topologies(terms: Check) {
+    let mut seen = BTreeSet::new();
+    for term in terms.items() {
+        let expressions = term.at("matchLabelExpressions");
+        for (index, expression) in expressions.items().enumerate() {
+            let (key, values) = (expression.at("key"), expression.at("values"));
+            values.required();
+            values
+                .items()
+                .enumerate()
+                .filter(|(index, _)| values.repeats(*index, &[]))
+                .for_each(|(_, value)| value.duplicate());
+            key.is(names::qualified_name);
+            super::node::warn_about_label(key);
+            if expressions.repeats(index, &["key"]) {
+                key.duplicate();
+            }
+        }
+        let meaning = term.value["matchLabelExpressions"].items().iter();
+        let meaning = meaning.map(|expression| (&expression["key"], BTreeSet::from_iter(expression["values"].items())));
+        if !seen.insert(BTreeSet::from_iter(meaning)) {
+            expressions.fail(Reason::Duplicate, "\"\"", "");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! VolumeAttachment.
+
+use super::csi_driver::driver_name;
+use crate::{
+    api::kind::{Deletion, Kind, Part},
+    schema::check::{Check, names},
+};
+
+pub(super) static KIND: Kind = Kind {
+    validate,
+    metadata_reruns: (2, 0),
+    parts: &[Part { validate: validate_status, ..Part::ONLY_STATUS }],
+    updates_without_version: false,
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    let spec = root.at("spec");
+    let (source, volume) = (spec.at("source"), spec.at("source.persistentVolumeName"));
+    spec.at("attacher").required();
+    match (volume.present(), source.value.get("inlineVolumeSpec")) {
+        (None, None) => source.missing("must specify exactly one of inlineVolumeSpec and persistentVolumeName"),
+        (Some(_), Some(_)) => source.forbidden("must specify exactly one of inlineVolumeSpec and persistentVolumeName"),
+        (Some(_), None) => drop(volume.required_because("must specify non empty persistentVolumeName")),
+        (None, Some(_)) => {}
+    }
+    spec.at("nodeName").is(names::dns_subdomain);
+    if root.old().is_none() {
+        driver_name(spec.at("attacher"));
+        volume.if_present(names::dns_subdomain);
+    }
+    spec.immutable_struct();
+}
+
+fn validate_status(root: Check) {
+    for message in ["status.attachError.message", "status.detachError.message"].map(|path| root.at(path)) {
+        if message.text().len() > 1024 {
+            message.too_long(256 << 10);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! VolumeAttributesClass.
+
+use super::{persistent_volume_claim::protect, storage_class};
+use crate::{
+    api::kind::{Deletion, Kind},
+    schema::check::Check,
+};
+
+pub(super) static KIND: Kind = Kind {
+    admit: |_, class, old| {
+        protect(class, old, "kubernetes.io/vac-protection");
+        Ok(())
+    },
+    validate,
+    deletion: Deletion::RETURNS_OBJECT,
+    ..Kind::PLAIN
+};
+
+fn validate(root: Check) {
+    storage_class::provisioner(root.at("driverName"));
+    root.at("parameters").required_because("must contain at least one key/value pair");
+    storage_class::parameters(root.at("parameters"));
+    for field in ["driverName", "parameters"].into_iter().filter(|field| root.at(field).changed()) {
+        root.at(field).forbidden(format_args!("updates to {field} are forbidden."));
+    }
+}

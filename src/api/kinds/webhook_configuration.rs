@@ -1,0 +1,129 @@
+//! MutatingWebhookConfiguration and ValidatingWebhookConfiguration, and the matching rules that policies share.
+
+use crate::{
+    api::kind::{Generation, Kind},
+    schema::check::{Check, hosts, names, selectors::label_selector},
+    value::{Value, map},
+};
+
+const OPERATIONS: [&str; 5] = ["*", "CONNECT", "CREATE", "DELETE", "UPDATE"];
+
+pub(super) static MUTATING: Kind = Kind {
+    defaults: &[
+        ("admissionregistration.v1.MutatingWebhook", |webhook| {
+            defaults(webhook);
+            webhook.fill("reinvocationPolicy", "Never");
+        }),
+        ("admissionregistration.v1.ValidatingWebhook", defaults),
+        ("admissionregistration.v1.ServiceReference", |service| service.fill("port", 443)),
+        ("admissionregistration.v1.RuleWithOperations", |rule| rule.fill("scope", "*")),
+    ],
+    ..VALIDATING
+};
+
+pub(super) const VALIDATING: Kind = Kind {
+    generation: Generation::Follows(&["webhooks"]),
+    validate,
+    metadata_reruns: (1, 0),
+    updates_without_version: false,
+    ..Kind::PLAIN
+};
+
+fn defaults(webhook: &mut Value) {
+    match_everything(webhook);
+    webhook.fill("failurePolicy", "Fail");
+    webhook.fill("timeoutSeconds", 10);
+}
+
+pub(super) fn match_everything(matcher: &mut Value) {
+    matcher.fill("matchPolicy", "Equivalent");
+    matcher.fill("namespaceSelector", map! {});
+    matcher.fill("objectSelector", map! {});
+}
+
+fn validate(root: Check) {
+    let webhooks = root.at("webhooks");
+    for (index, webhook) in webhooks.items().enumerate() {
+        hosts::fully_qualified_name(webhook.at("name"));
+        webhook.at("rules").items().for_each(rule);
+        webhook.at("failurePolicy").one_of(&["Fail", "Ignore"]);
+        webhook.at("matchPolicy").one_of(&["Equivalent", "Exact"]);
+        let (effects, timeout) = (webhook.at("sideEffects"), webhook.at("timeoutSeconds"));
+        if effects.value.is_null() {
+            effects.missing("must specify one of None, NoneOnDryRun");
+        }
+        effects.if_present_one_of(&["None", "NoneOnDryRun"]);
+        timeout.must((1..=30).contains(&timeout.int()), "the timeout value must be between 1 and 30 seconds");
+        label_selector(webhook.at("namespaceSelector"));
+        label_selector(webhook.at("objectSelector"));
+        webhook.at("reinvocationPolicy").if_present_one_of(&["IfNeeded", "Never"]);
+        hosts::webhook_client(webhook.at("clientConfig"));
+        match_conditions(webhook.at("matchConditions"));
+        review_versions(webhook.at("admissionReviewVersions"));
+        if !webhook.value["name"].is_empty() && webhooks.repeats(index, &["name"]) {
+            webhook.at("name").duplicate();
+        }
+    }
+}
+
+fn review_versions(versions: Check) {
+    if !versions.required_because("must specify one of v1, v1beta1") {
+        return;
+    }
+    for (index, version) in versions.items().enumerate() {
+        if version.must(!versions.repeats(index, &[]), "duplicate version") {
+            version.is(names::dns_1035_label);
+        }
+    }
+    versions.must(versions.holds("v1") || versions.holds("v1beta1"), "must include at least one of v1, v1beta1");
+}
+
+pub(super) fn match_conditions(conditions: Check) {
+    conditions.at_most_items(64);
+    for (index, condition) in conditions.items().enumerate() {
+        if condition.value["expression"].text().trim().is_empty() {
+            condition.at("expression").missing("");
+        }
+        if condition.at("name").required() {
+            condition.at("name").is(names::qualified_name);
+            if conditions.repeats(index, &["name"]) {
+                condition.at("name").duplicate();
+            }
+        }
+    }
+}
+
+pub(super) fn rule(rule: Check) {
+    for (field, noun) in [("operations", "operations"), ("apiGroups", "API groups"), ("apiVersions", "API versions")] {
+        let list = rule.at(field);
+        list.required();
+        list.must(
+            list.value.items().len() < 2 || !list.holds("*"),
+            format_args!("if '*' is present, must not specify other {noun}"),
+        );
+        match field {
+            "operations" => list.items().for_each(|operation| drop(operation.one_of(&OPERATIONS))),
+            "apiVersions" => list.items().for_each(|version| drop(version.required())),
+            _ => {}
+        }
+    }
+    resources(rule.at("resources"));
+    rule.at("scope").one_of(&["*", "Cluster", "Namespaced"]);
+}
+
+fn resources(resources: Check) {
+    resources.required();
+    let all = resources.value.items();
+    for (index, entry) in resources.items().enumerate().filter(|(_, entry)| entry.required()) {
+        let Some((resource, part)) = entry.text().split_once('/') else { continue };
+        for wider in [format!("{resource}/*"), format!("*/{part}")] {
+            let is_covered = all[..index].iter().any(|earlier| earlier == &*wider);
+            entry.must(!is_covered, format_args!("if '{wider}' is present, must not specify {}", entry.text()));
+        }
+    }
+    resources.must(all.len() < 2 || !resources.holds("*/*"), "if '*/*' is present, must not specify other resources");
+    // The server only remembers the last entry that has no subresource.
+    let last_plain = all.iter().rfind(|entry| !entry.is_empty() && !entry.text().contains('/'));
+    let is_redundant = resources.holds("*") && last_plain.is_some_and(|entry| entry != "*");
+    resources.must(!is_redundant, "if '*' is present, must not specify other resources without subresources");
+}
