@@ -66,7 +66,27 @@ pub(crate) fn resource_list(view: &View, group: &str, version: &str) -> Option<V
     Some(list)
 }
 
+/// `/api` or `/apis` in aggregated form, with every resource in it.
+pub(crate) fn aggregated(view: &View, is_core: bool) -> Value {
+    let groups = groups(view);
+    let items: Value = groups.iter().filter(|group| group.name.is_empty() == is_core).map(Group::aggregate).collect();
+    map! {"apiVersion" => "apidiscovery.k8s.io/v2", "kind" => "APIGroupDiscoveryList", "metadata" => map! {}, "items" => items}
+}
+
 impl Group {
+    /// Such as `/api` or `/apis/apps`.
+    pub(crate) fn path(&self) -> String {
+        if self.name.is_empty() { "/api".into() } else { format!("/apis/{}", self.name) }
+    }
+
+    fn aggregate(&self) -> Value {
+        let version = |(version, resources): &(Str, Vec<Arc<Resource>>)| {
+            let resources: Value = resources.iter().map(|resource| aggregated_entry(resource)).collect();
+            map! {"freshness" => "Current", "resources" => resources, "version" => version}
+        };
+        map! {"metadata" => without_empty(map! {"name" => &self.name}), "versions" => Value::from_iter(self.versions.iter().map(version))}
+    }
+
     fn summary(&self) -> Value {
         let version = |(version, resources): &(Str, Vec<Arc<Resource>>)| map! {"groupVersion" => &resources[0].api_version, "version" => version};
         let versions: Value = self.versions.iter().map(version).collect();
@@ -101,5 +121,26 @@ fn subresource_entry(resource: &Resource, subresource: &Subresource) -> Value {
         "version" => &subresource.version,
         "kind" => &subresource.kind,
         "verbs" => Value::from_iter(&subresource.verbs),
+    })
+}
+
+fn aggregated_entry(resource: &Resource) -> Value {
+    // Built-in kinds leave their own group and version unsaid.
+    let own = if resource.custom.is_some() { (&*resource.group, &*resource.version) } else { ("", "") };
+    let kind =
+        |(group, version): (&str, &str), kind: &Str| map! {"group" => group, "kind" => kind, "version" => version};
+    let subresource = |part: &Subresource| {
+        let place = if part.version.is_empty() { own } else { (&*part.group, &*part.version) };
+        map! {"responseKind" => kind(place, &part.kind), "subresource" => &part.name, "verbs" => Value::from_iter(&part.verbs)}
+    };
+    without_empty(map! {
+        "resource" => &resource.plural,
+        "singularResource" => &resource.singular,
+        "responseKind" => kind(own, &resource.kind),
+        "scope" => if resource.namespaced { "Namespaced" } else { "Cluster" },
+        "verbs" => Value::from_iter(&resource.verbs),
+        "shortNames" => Value::from_iter(&resource.short_names),
+        "categories" => Value::from_iter(&resource.categories),
+        "subresources" => Value::from_iter(resource.subresources.iter().map(subresource)),
     })
 }

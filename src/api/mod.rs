@@ -14,6 +14,7 @@ mod request;
 mod scale;
 pub(crate) mod selector;
 mod status;
+pub(crate) mod table;
 mod transaction;
 pub(crate) mod user;
 mod write;

@@ -9,7 +9,7 @@ use super::{Status, Target, kinds, scale};
 use crate::{
     fields::OtherVersion,
     projection::{Version, View},
-    schema::{Resource, builtin, decode},
+    schema::{Resource, builtin, decode, protobuf},
     value::{Value, json},
 };
 
@@ -94,10 +94,17 @@ pub(super) fn other_version<'a>(view: &View, resource: &'a Resource, api_version
 
 /// The object's JSON. It starts with `kind` and `apiVersion`, which [`write_item`] relies on.
 pub(crate) fn encoded(resource: &Arc<Resource>, version: &Version) -> Bytes {
-    version.encoded(resource, || {
+    version.encoded(resource, false, || {
         let mut out = Vec::with_capacity(4096);
         json::write(&mut out, &TypeFirst(resource, &whole(resource, version)));
         out.into_boxed_slice().into()
+    })
+}
+
+/// The protobuf of an object of a built-in kind.
+pub(crate) fn encoded_protobuf(resource: &Arc<Resource>, version: &Version) -> Bytes {
+    version.encoded(resource, true, || {
+        protobuf::encode(&whole(resource, version)).unwrap_or_default().into_boxed_slice().into()
     })
 }
 

@@ -1,11 +1,15 @@
 //! Which form of answer an `Accept` header asks for.
 
-use crate::api::Status;
+use crate::{api::Status, schema::protobuf};
+
+const OFFERED: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Accept {
     pub encoding: Encoding,
     pub form: Form,
+    /// Whether it asks for the form in `meta.k8s.io/v1beta1`.
+    pub is_beta: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -13,6 +17,7 @@ pub(super) enum Encoding {
     #[default]
     Json,
     Yaml,
+    Protobuf,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -21,37 +26,65 @@ pub(super) enum Form {
     Object,
     Metadata,
     MetadataList,
+    Table,
+    AggregatedDiscovery,
 }
 
 impl Accept {
-    /// The first choice that can be served.
-    pub(super) fn negotiate(header: &str) -> Result<Accept, Status> {
-        if header.is_empty() {
+    /// The most wanted choice that the endpoint `offers`.
+    pub(super) fn negotiate(header: &str, offers: impl Fn(Accept) -> bool) -> Result<Accept, Status> {
+        if header.is_empty() || header == "application/json" {
             return Ok(Accept::default());
         }
-        header.split(',').find_map(Accept::parse).ok_or_else(|| {
-            let offered = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
-            Status::generic(
-                406,
-                "NotAcceptable",
-                format_args!("406: Not Acceptable\n\nAvailable representations: {offered}"),
-            )
-        })
+        let best = header.split(',').filter_map(Accept::parse).filter(|(choice, _)| offers(*choice));
+        let best = best.reduce(|best, next| if next.1 > best.1 { next } else { best });
+        best.map(|(choice, _)| choice).ok_or_else(|| only(OFFERED))
     }
 
-    fn parse(choice: &str) -> Option<Accept> {
-        let mut parts = choice.split(';').map(str::trim);
-        let encoding = match parts.next()? {
-            "application/json" | "application/*" | "*/*" => Encoding::Json,
-            "application/yaml" => Encoding::Yaml,
+    /// The encoding for a `Status`, which has no other form.
+    pub(super) fn for_refusal(header: &str) -> Accept {
+        Accept::negotiate(header, |choice| choice.form == Form::Object).unwrap_or_default()
+    }
+
+    /// A choice and its rank: its weight, and then whether it has no wildcard.
+    fn parse(choice: &str) -> Option<(Accept, (f32, bool))> {
+        let parameter = |name: &str| {
+            let mut pairs = choice.split(';').filter_map(|part| part.split_once('='));
+            pairs.find(|(key, _)| key.trim() == name).map_or("", |(_, value)| value.trim())
+        };
+        let (encoding, is_named) = media_type(choice)?;
+        let form = match (parameter("g"), parameter("v"), parameter("as")) {
+            ("", "", "") => Form::Object,
+            ("meta.k8s.io", "v1" | "v1beta1", "PartialObjectMetadata") => Form::Metadata,
+            ("meta.k8s.io", "v1" | "v1beta1", "PartialObjectMetadataList") => Form::MetadataList,
+            ("meta.k8s.io", "v1" | "v1beta1", "Table") => Form::Table,
+            ("apidiscovery.k8s.io", "v2", "APIGroupDiscoveryList") => Form::AggregatedDiscovery,
             _ => return None,
         };
-        let form = match parts.find_map(|part| part.strip_prefix("as=")) {
-            None => Form::Object,
-            Some("PartialObjectMetadata") => Form::Metadata,
-            Some("PartialObjectMetadataList") => Form::MetadataList,
-            Some(_) => return None,
-        };
-        Some(Accept { encoding, form })
+        let accept = Accept { encoding, form, is_beta: parameter("v") == "v1beta1" };
+        Some((accept, (parameter("q").parse().unwrap_or(1.0), is_named)))
     }
+}
+
+/// The encoding of a choice, and whether the choice names it.
+fn media_type(choice: &str) -> Option<(Encoding, bool)> {
+    match choice.split(';').next()?.trim() {
+        "application/json" => Some((Encoding::Json, true)),
+        "application/yaml" => Some((Encoding::Yaml, true)),
+        protobuf::MEDIA_TYPE => Some((Encoding::Protobuf, true)),
+        "application/*" | "*/*" => Some((Encoding::Json, false)),
+        _ => None,
+    }
+}
+
+/// For built-in paths, the server's router turns away a header with no known media type, in words of its own.
+pub(super) fn routed(header: &str, refusal: Status) -> Status {
+    if header.split(',').any(|choice| media_type(choice).is_some()) {
+        return refusal;
+    }
+    Status::generic(406, "NotAcceptable", format_args!("406: Not Acceptable\n\nAvailable representations: {OFFERED}"))
+}
+
+pub(super) fn only(media_types: &str) -> Status {
+    Status::new(406, "NotAcceptable", format_args!("only the following media types are accepted: {media_types}"))
 }

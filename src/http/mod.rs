@@ -2,8 +2,11 @@
 
 mod accept;
 mod body;
+mod documents;
+mod health;
 #[cfg(feature = "server")]
 pub(crate) mod listen;
+mod render;
 mod respond;
 mod route;
 mod service;

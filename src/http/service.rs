@@ -8,22 +8,18 @@ use std::{
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::future::BoxFuture;
-use http::{Method, header, request::Parts};
+use http::{header, request::Parts};
 use http_body_util::BodyExt;
 
 use super::{
     Body,
     accept::Accept,
+    documents,
     respond::{self, Response},
     route::{self, NoRoute, Route},
     verbs::{Exchange, header},
 };
-use crate::{
-    api::{Status, discovery},
-    schema::builtin,
-    store::Store,
-    value::Str,
-};
+use crate::{api::Status, store::Store, value::Str};
 
 /// The real server's limit.
 const MOST_BODY_BYTES: usize = 3 << 20;
@@ -44,7 +40,7 @@ impl Service {
     fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
         self.store.activity.stir();
         let head = self.store.head();
-        let document = match route::route(&head, request.uri.path())? {
+        match route::route(&head, request.uri.path())? {
             Route::Objects { target, is_watch } => {
                 let mut exchange = Exchange {
                     store: &self.store,
@@ -54,33 +50,17 @@ impl Service {
                     actor: self.actor.as_ref(),
                     warnings: Vec::new(),
                 };
-                let mut response = exchange.answer(target, is_watch).unwrap_or_else(|status| respond::refusal(&status));
+                let mut response = exchange.answer(target, is_watch).unwrap_or_else(|status| refusal(request, &status));
                 respond::add_warnings(&mut response, &exchange.warnings);
-                return Ok(response);
+                Ok(response)
             }
-            Route::CoreVersions => discovery::core_versions(
-                request.uri.authority().map_or(header(request, header::HOST), |host| host.as_str()),
-            ),
-            Route::Groups => discovery::group_list(&head),
-            Route::Group(group) => discovery::group(&head, &group).ok_or(NoRoute::Plain)?,
-            Route::Resources(group, version) => {
-                discovery::resource_list(&head, &group, &version).ok_or_else(|| route::missing(&group))?
-            }
-            Route::Other => {
-                return match request.uri.path().trim_end_matches('/') {
-                    "/version" => Ok(respond::with_body(200, respond::JSON, Body::whole(builtin::VERSION))),
-                    "/healthz" | "/livez" | "/readyz" => Ok(respond::text(200, "ok")),
-                    _ => Err(NoRoute::Plain),
-                };
-            }
-        };
-        if request.method != Method::GET {
-            return Err(NoRoute::Status(Status::no_such_method()));
+            route => documents::answer(&head, request, route),
         }
-        Accept::negotiate(header(request, header::ACCEPT))
-            .and_then(|accept| accept.document(200, &document))
-            .map_err(NoRoute::Status)
     }
+}
+
+fn refusal(request: &Parts, status: &Status) -> Response {
+    Accept::for_refusal(header(request, header::ACCEPT)).refusal(status)
 }
 
 /// The whole body in a buffer of its own size, since the log keeps it.
@@ -114,7 +94,7 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
         Box::pin(async move {
             Ok(match read_body(body).await.map_err(NoRoute::Status).and_then(|body| service.answer(&request, body)) {
                 Ok(response) => response,
-                Err(NoRoute::Status(status)) => respond::refusal(&status),
+                Err(NoRoute::Status(status)) => refusal(&request, &status),
                 Err(NoRoute::Plain) => respond::text(404, "404 page not found\n"),
             })
         })

@@ -7,7 +7,7 @@ use http::{Method, header};
 
 use super::{
     Body,
-    accept::Accept,
+    render::Renderer,
     respond::{self, Response},
 };
 use crate::{
@@ -60,12 +60,12 @@ impl Exchange<'_> {
         if !verbs.iter().any(|allowed| allowed == name) {
             return Err(Status::no_such_method());
         }
-        let accept = Accept::negotiate(header(self.request, header::ACCEPT))?;
+        let accept = Renderer::negotiate(self.request, &target, self.store.clock)?;
         match verb {
             None => self.read(target, accept, is_watch),
             Some(Verb::DeleteCollection) => self.delete_collection(target, accept),
             Some(verb) => match self.write(target.clone(), verb)? {
-                (code, Payload::Stored(version)) => accept.stored(code, &target, &version),
+                (code, Payload::Stored(version)) => accept.stored(code, &version),
                 (code, Payload::Value(value)) => accept.object(code, value),
             },
         }
@@ -91,22 +91,22 @@ impl Exchange<'_> {
         })
     }
 
-    fn read(&self, target: Target, accept: Accept, is_watch: bool) -> Result<Response, Status> {
+    fn read(&self, target: Target, accept: Renderer, is_watch: bool) -> Result<Response, Status> {
         let query = Query::of(self.uri());
         if is_watch || (target.name.is_empty() && query.flag("watch") == Some(true)) {
+            let content_type = accept.stream_type()?;
             let watcher = Watcher::start(self.store, &target, &query)?;
-            let chunks =
-                futures_util::stream::unfold((watcher, target.resource), move |(mut watcher, resource)| async move {
-                    let notices = watcher.next().await?;
-                    Some((accept.notices(&resource, &notices), (watcher, resource)))
-                });
-            Ok(respond::with_body(200, respond::JSON, Body::stream(chunks)))
+            let chunks = futures_util::stream::unfold((watcher, accept), |(mut watcher, mut accept)| async move {
+                let notices = watcher.next().await?;
+                Some((accept.notices(&notices), (watcher, accept)))
+            });
+            Ok(respond::with_body(200, content_type, Body::stream(chunks)))
         } else if target.name.is_empty() {
-            accept.list(&target.resource, read::list(&self.head, &target, &query)?)
+            accept.list(read::list(&self.head, &target, &query)?)
         } else if matches!(target.subresource.as_str(), "log" | "exec" | "attach" | "portforward" | "proxy") {
             Err(Status::bad_request(format_args!("{} needs a kubelet, and this cluster runs none", target.subresource)))
         } else {
-            accept.stored(200, &target, &*read::get(&self.head, &target, &query)?)
+            accept.stored(200, &*read::get(&self.head, &target, &query)?)
         }
     }
 
@@ -124,7 +124,7 @@ impl Exchange<'_> {
     }
 
     /// Deletes what a list would show, one object at a time, and answers with that list.
-    fn delete_collection(&mut self, target: Target, accept: Accept) -> Result<Response, Status> {
+    fn delete_collection(&mut self, target: Target, accept: Renderer) -> Result<Response, Status> {
         let page = read::list(&self.head, &target, &Query::of(self.uri()))?;
         if page.items.is_empty() {
             self.write(target.clone(), Verb::DeleteCollection)?;
@@ -135,6 +135,6 @@ impl Exchange<'_> {
                 _ => {}
             }
         }
-        accept.list(&target.resource, page)
+        accept.list(page)
     }
 }

@@ -1,5 +1,6 @@
 //! The events that are a cluster's only state, and the file that holds them.
 
+mod body;
 mod event;
 pub(crate) mod file;
 mod key;

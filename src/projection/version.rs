@@ -68,10 +68,10 @@ pub(crate) struct Version {
     definition: OnceLock<Box<Definition>>,
 }
 
-/// The JSON that get, list and watch share. Only current versions keep theirs, so history stays small.
+/// The JSON and protobuf that get, list and watch share. Only current versions keep theirs, so history stays small.
 enum Encoded {
     NotYet,
-    As(Box<(Arc<Resource>, Bytes)>),
+    As(Box<(Arc<Resource>, [Option<Bytes>; 2])>),
     Superseded,
 }
 
@@ -130,15 +130,18 @@ impl Version {
         object
     }
 
-    /// This version's JSON as `resource` serves it.
-    pub(crate) fn encoded(&self, resource: &Arc<Resource>, encode: impl FnOnce() -> Bytes) -> Bytes {
-        let mut encoded = self.encoded.lock();
-        match &*encoded {
-            Encoded::As(cached) if Arc::ptr_eq(&cached.0, resource) => cached.1.clone(),
+    /// This version's JSON or protobuf as `resource` serves it.
+    pub(crate) fn encoded(&self, resource: &Arc<Resource>, is_protobuf: bool, encode: impl FnOnce() -> Bytes) -> Bytes {
+        let (mut encoded, place) = (self.encoded.lock(), usize::from(is_protobuf));
+        match &mut *encoded {
+            Encoded::As(cached) if Arc::ptr_eq(&cached.0, resource) => {
+                cached.1[place].get_or_insert_with(encode).clone()
+            }
             Encoded::Superseded => encode(),
             _ => {
-                let bytes = encode();
-                *encoded = Encoded::As(Box::new((resource.clone(), bytes.clone())));
+                let mut both = [None, None];
+                let bytes = both[place].insert(encode()).clone();
+                *encoded = Encoded::As(Box::new((resource.clone(), both)));
                 bytes
             }
         }

@@ -43,8 +43,25 @@ pub(crate) const VERSION: &str = include_str!("data/version.json");
 
 /// The number of a type such as `core.v1.Container`.
 pub(crate) fn type_id(name: &str) -> u16 {
-    let place = TYPES.binary_search_by(|line| line.name.cmp(name));
-    place.unwrap_or_else(|_| panic!("the generated data has no type {name}")) as u16
+    find_type(name).unwrap_or_else(|| panic!("the generated data has no type {name}"))
+}
+
+fn find_type(name: &str) -> Option<u16> {
+    TYPES.binary_search_by(|line| line.name.cmp(name)).ok().map(|place| place as u16)
+}
+
+/// The type of an object. Kinds such as `Status` and `DeleteOptions` belong to every group, and one that is sent in
+/// a version that is no longer served, as an `Eviction` may be, is read as `v1`.
+pub(crate) fn type_of_kind(api_version: &str, kind: &str) -> Option<u16> {
+    let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
+    let package = group.split('.').next()?;
+    let places = [(package, version), (package, "v1"), ("meta", "v1")];
+    places.into_iter().find_map(|(package, version)| find_type(&[package, ".", version, ".", kind].concat()))
+}
+
+/// All that the generator wrote about a type.
+pub(super) fn facts(id: u16) -> Value {
+    TYPES[usize::from(id)].facts()
 }
 
 pub(crate) fn type_name(id: u16) -> &'static str {

@@ -3,6 +3,7 @@
 use crate::{
     api::{Status, Transaction},
     log::{Request, Verb},
+    schema::protobuf::{self, Envelope},
     value::{Value, go_quote, json, yaml},
 };
 
@@ -14,12 +15,19 @@ pub(super) struct Body {
 enum Syntax {
     Json { has_duplicate_keys: bool },
     Yaml,
+    Protobuf,
 }
 
 impl Body {
-    /// The body of a create, update or delete, by its media type.
-    pub(super) fn of_object(request: &Request) -> Result<Body, Status> {
+    /// The body of a create, update or delete, by its media type. `expected` is the `apiVersion` and `kind` that it
+    /// should have, unless those are a custom resource's.
+    pub(super) fn of_object(request: &Request, expected: Option<(&str, &str)>) -> Result<Body, Status> {
         match request.content_type.as_str() {
+            protobuf::MEDIA_TYPE => {
+                let expected =
+                    expected.ok_or_else(|| Status::unsupported_media_type("application/json, application/yaml"))?;
+                Body::protobuf(&request.body, expected).map_err(Status::bad_request)
+            }
             "" | "application/json" => Body::json(&request.body).map_err(|error| {
                 Status::bad_request(format_args!(
                     "the object provided is unrecognized: couldn't get version/kind; json parse error: {error}"
@@ -56,11 +64,31 @@ impl Body {
         Ok(Body { value, syntax: Syntax::Yaml })
     }
 
+    fn protobuf(bytes: &[u8], (api_version, kind): (&str, &str)) -> Result<Body, String> {
+        let sent = Envelope::open(bytes).map_err(|why| {
+            let start: String = bytes.iter().take(30).map(|byte| format!("{byte:02x}")).collect();
+            let (start, more) =
+                (if bytes.is_empty() { "<empty>" } else { &start }, if bytes.len() > 30 { " ..." } else { "" });
+            format!("the object provided is unrecognized (must be of type {kind}): {why} ({start}{more})")
+        })?;
+        let typed = Envelope {
+            api_version: if sent.api_version.is_empty() { api_version } else { sent.api_version },
+            kind: if sent.kind.is_empty() { kind } else { sent.kind },
+            ..sent
+        };
+        let value = typed.read().map_err(|why| {
+            let version = go_quote(typed.api_version.rsplit('/').next().unwrap_or(""));
+            format!("{} in version {version} cannot be handled as a {kind}: {why}", typed.kind)
+        })?;
+        Ok(Body { value, syntax: Syntax::Protobuf })
+    }
+
     /// What strict decoding objects to, in the order of the body: repeated keys, and the `unknown` fields.
     pub(super) fn complaints(&self, request: &Request, verb: Verb, mut unknown: Vec<String>) -> Vec<String> {
         let mut complaints = Vec::new();
         let unknown_field = |path: &str| format!("unknown field {}", go_quote(path));
         match self.syntax {
+            Syntax::Protobuf => {}
             Syntax::Json { has_duplicate_keys: false } if unknown.len() < 2 => {}
             Syntax::Json { .. } if verb != Verb::Apply => {
                 for key in json::keys_in_order(&request.body) {

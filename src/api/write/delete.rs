@@ -89,7 +89,7 @@ fn options(tx: &mut Transaction) -> Result<Value, Status> {
             "orphanDependents" => query.flag("orphanDependents"),
         }
     } else {
-        Body::of_object(request)?.value
+        Body::of_object(request, Some(("v1", "DeleteOptions")))?.value
     };
     decode(&mut options, builtin::named("meta.v1.DeleteOptions"), &Value::Null).map_err(Status::bad_request)?;
     tx.dry_run = !options["dryRun"].is_empty();

@@ -102,7 +102,7 @@ pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
 /// The decoded body of a `POST` or `PUT`.
 pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, Status> {
     let (write, shape) = (tx.write, Shape::of(&tx.write.target));
-    let mut body = Body::of_object(&write.request)?;
+    let mut body = Body::of_object(&write.request, (!shape.is_custom).then_some((&shape.api_version, shape.kind)))?;
     let mut object = std::mem::take(&mut body.value);
     if object.as_map().is_none() {
         return Err(Status::bad_request(format_args!(

@@ -1,0 +1,321 @@
+//! The columns of each built-in resource.
+
+use std::collections::BTreeSet;
+
+use super::{column::*, network, pod, workloads};
+use crate::{api::selector::LabelSelector, value::Value};
+
+pub(super) fn columns(plural: &str) -> &'static [Column] {
+    const DEFAULT: &[Column] = &[NAME, text("Created At", "metadata.creationTimestamp").typed("date")];
+    TABLES.iter().find(|(name, _)| *name == plural).map_or(DEFAULT, |(_, columns)| columns)
+}
+
+#[rustfmt::skip]
+static TABLES: &[(&str, &[Column])] = &[
+    ("apiservices", &[NAME, computed("Service", api_service).or("Local"), computed("Available", availability), AGE]),
+    ("certificatesigningrequests", SIGNING_REQUEST),
+    ("clusterrolebindings", ROLE_BINDING),
+    ("configmaps", &[NAME, computed_value("Data", config_keys), AGE]),
+    ("controllerrevisions", workloads::CONTROLLER_REVISION),
+    ("cronjobs", workloads::CRON_JOB),
+    ("csidrivers", CSI_DRIVER),
+    ("csinodes", &[NAME, size("Drivers", "spec.drivers").integer(), AGE]),
+    ("daemonsets", workloads::DAEMON_SET),
+    ("deployments", workloads::DEPLOYMENT),
+    ("deviceclasses", &[NAME, AGE]),
+    ("endpoints", network::ENDPOINTS),
+    ("endpointslices", network::ENDPOINT_SLICE),
+    ("events", EVENT),
+    ("flowschemas", FLOW_SCHEMA),
+    ("horizontalpodautoscalers", workloads::AUTOSCALER),
+    ("ingressclasses", network::INGRESS_CLASS),
+    ("ingresses", network::INGRESS),
+    ("ipaddresses", network::IP_ADDRESS),
+    ("jobs", workloads::JOB),
+    ("leases", &[NAME, text("Holder", "spec.holderIdentity"), AGE]),
+    ("mutatingwebhookconfigurations", WEBHOOKS),
+    ("namespaces", &[NAME, text("Status", "status.phase"), AGE]),
+    ("networkpolicies", &[NAME, selector("Pod-Selector", "spec.podSelector"), AGE]),
+    ("nodes", NODE),
+    ("persistentvolumeclaims", VOLUME_CLAIM),
+    ("persistentvolumes", VOLUME),
+    ("poddisruptionbudgets", workloads::DISRUPTION_BUDGET),
+    ("pods", pod::POD),
+    ("podtemplates", workloads::POD_TEMPLATE),
+    ("priorityclasses", PRIORITY_CLASS),
+    ("prioritylevelconfigurations", PRIORITY_LEVEL),
+    ("replicasets", workloads::REPLICA_SET),
+    ("replicationcontrollers", workloads::REPLICATION_CONTROLLER),
+    ("resourceclaims", &[NAME, computed("State", claim_state), AGE]),
+    ("resourceclaimtemplates", &[NAME, AGE]),
+    ("resourcequotas", &[NAME, computed("Request", |row| usage(row, false)), computed("Limit", |row| usage(row, true)), AGE]),
+    ("resourceslices", &[NAME, text("Node", "spec.nodeName"), text("Driver", "spec.driver"), text("Pool", "spec.pool.name"), AGE]),
+    ("rolebindings", ROLE_BINDING),
+    ("runtimeclasses", &[NAME, text("Handler", "handler"), AGE]),
+    ("secrets", &[NAME, text("Type", "type"), size("Data", "data"), AGE]),
+    ("serviceaccounts", &[NAME, size("Secrets", "secrets"), AGE]),
+    ("servicecidrs", &[NAME, text("CIDRs", "spec.cidrs"), AGE]),
+    ("services", network::SERVICE),
+    ("statefulsets", workloads::STATEFUL_SET),
+    ("storageclasses", STORAGE_CLASS),
+    ("validatingadmissionpolicies", POLICY),
+    ("validatingadmissionpolicybindings", &[NAME, text("PolicyName", "spec.policyName"), computed("ParamRef", parameters).or(UNSET), AGE]),
+    ("validatingwebhookconfigurations", WEBHOOKS),
+    ("volumeattachments", VOLUME_ATTACHMENT),
+    ("volumeattributesclasses", &[NAME, text("DriverName", "driverName"), AGE]),
+];
+
+const WEBHOOKS: &[Column] = &[NAME, size("Webhooks", "webhooks").integer(), AGE];
+
+const POLICY: &[Column] = &[
+    NAME,
+    size("Validations", "spec.validations").integer(),
+    computed("ParamKind", |row| row.joined(&["spec.paramKind.apiVersion", "spec.paramKind.kind"], "/")).or(UNSET),
+    AGE,
+];
+
+const EVENT: &[Column] = &[
+    computed_value("Last Seen", |event| {
+        event.since(event.first(&["series.lastObservedTime", "lastTimestamp", "firstTimestamp", "eventTime"])).into()
+    })
+    .or(UNKNOWN),
+    text("Type", "type"),
+    text("Reason", "reason"),
+    computed("Object", |event| {
+        let kind = event.str("involvedObject.kind").to_lowercase();
+        join([kind.as_str()].into_iter().chain(event.at("involvedObject.name").as_str()), "/")
+    }),
+    text("Subobject", "involvedObject.fieldPath").wide(),
+    computed("Source", |event| {
+        let instance = event.first(&["source.host", "reportingInstance"]).as_str();
+        join([event.first(&["source.component", "reportingComponent"]).text()].into_iter().chain(instance), ", ")
+    })
+    .wide(),
+    computed("Message", |event| event.str("message").trim().into()),
+    computed_value("First Seen", |event| event.since(event.first(&["firstTimestamp", "eventTime"])).into())
+        .or(UNKNOWN)
+        .wide(),
+    computed_value("Count", |event| event.first(&["series.count", "count"]).as_int().unwrap_or(1).into()).wide(),
+    NAME.wide(),
+];
+
+const NODE: &[Column] = &[
+    NAME,
+    computed("Status", node_status),
+    computed("Roles", node_roles).or(NONE),
+    AGE,
+    text("Version", "status.nodeInfo.kubeletVersion"),
+    computed("Internal-IP", |node| node_address(node, "InternalIP")).or(NONE).wide(),
+    computed("External-IP", |node| node_address(node, "ExternalIP")).or(NONE).wide(),
+    text("OS-Image", "status.nodeInfo.osImage").or(UNKNOWN).wide(),
+    text("Kernel-Version", "status.nodeInfo.kernelVersion").or(UNKNOWN).wide(),
+    text("Container-Runtime", "status.nodeInfo.containerRuntimeVersion").or(UNKNOWN).wide(),
+];
+
+const VOLUME_STATUS: Column =
+    computed("Status", |row| if row.is_deleted() { "Terminating" } else { row.str("status.phase") }.into());
+const VOLUME_CLASS: Column = computed("StorageClass", |row| {
+    plain(
+        row.at("metadata.annotations")
+            .get("volume.beta.kubernetes.io/storage-class")
+            .unwrap_or(row.at("spec.storageClassName")),
+    )
+});
+const VOLUME_ATTRIBUTES: Column = text("VolumeAttributesClass", "spec.volumeAttributesClassName").or(UNSET);
+const VOLUME_MODE: Column = text("VolumeMode", "spec.volumeMode").or(UNSET).wide();
+
+const VOLUME: &[Column] = &[
+    NAME,
+    text("Capacity", "spec.capacity.storage").or("0"),
+    computed("Access Modes", |row| access_modes(row.at("spec.accessModes"))),
+    text("Reclaim Policy", "spec.persistentVolumeReclaimPolicy"),
+    VOLUME_STATUS,
+    computed("Claim", |row| row.joined(&["spec.claimRef.namespace", "spec.claimRef.name"], "/")),
+    VOLUME_CLASS,
+    VOLUME_ATTRIBUTES,
+    text("Reason", "status.reason"),
+    AGE,
+    VOLUME_MODE,
+];
+
+const VOLUME_CLAIM: &[Column] = &[
+    NAME,
+    VOLUME_STATUS,
+    text("Volume", "spec.volumeName"),
+    computed_value("Capacity", |row| {
+        row.has("spec.volumeName").then(|| row.at("status.capacity.storage").as_str().unwrap_or("0")).into()
+    }),
+    computed_value("Access Modes", |row| {
+        row.has("spec.volumeName").then(|| access_modes(row.at("status.accessModes"))).into()
+    }),
+    VOLUME_CLASS,
+    VOLUME_ATTRIBUTES,
+    AGE,
+    VOLUME_MODE,
+];
+
+const STORAGE_CLASS: &[Column] = &[
+    computed("Name", storage_class_name).names(),
+    text("Provisioner", "provisioner"),
+    text("ReclaimPolicy", "reclaimPolicy"),
+    text("VolumeBindingMode", "volumeBindingMode"),
+    flag("AllowVolumeExpansion", "allowVolumeExpansion").typed("string"),
+    AGE,
+];
+
+const VOLUME_ATTACHMENT: &[Column] = &[
+    NAME,
+    text("Attacher", "spec.attacher").names(),
+    text("PV", "spec.source.persistentVolumeName"),
+    text("Node", "spec.nodeName"),
+    flag("Attached", "status.attached"),
+    AGE,
+];
+
+const CSI_DRIVER: &[Column] = &[
+    NAME,
+    flag("AttachRequired", "spec.attachRequired"),
+    flag("PodInfoOnMount", "spec.podInfoOnMount"),
+    flag("StorageCapacity", "spec.storageCapacity"),
+    each("TokenRequests", "spec.tokenRequests", "audience").or(UNSET),
+    flag("RequiresRepublish", "spec.requiresRepublish"),
+    text("Modes", "spec.volumeLifecycleModes").or(NONE),
+    AGE,
+];
+
+const ROLE_BINDING: &[Column] = &[
+    NAME,
+    computed("Role", |row| row.joined(&["roleRef.kind", "roleRef.name"], "/")),
+    AGE,
+    computed("Users", |row| subjects(row, "User")).wide(),
+    computed("Groups", |row| subjects(row, "Group")).wide(),
+    computed("ServiceAccounts", |row| subjects(row, "ServiceAccount")).wide(),
+];
+
+const SIGNING_REQUEST: &[Column] = &[
+    NAME,
+    AGE,
+    text("SignerName", "spec.signerName").or(NONE),
+    text("Requestor", "spec.username"),
+    computed_value("RequestedDuration", |row| row.at("spec.expirationSeconds").as_int().map(duration).into()).or(NONE),
+    computed("Condition", signing_state),
+];
+
+const PRIORITY_CLASS: &[Column] = &[
+    NAME,
+    number("Value", "value").integer(),
+    flag("Global-Default", "globalDefault"),
+    AGE,
+    text("PreemptionPolicy", "preemptionPolicy"),
+];
+
+const FLOW_SCHEMA: &[Column] = &[
+    NAME,
+    text("PriorityLevel", "spec.priorityLevelConfiguration.name"),
+    number("MatchingPrecedence", "spec.matchingPrecedence"),
+    text("DistinguisherMethod", "spec.distinguisherMethod.type").or(NONE),
+    AGE,
+    computed("MissingPL", |row| plain(&row.condition("Dangling")["status"])).or("?"),
+];
+
+const PRIORITY_LEVEL: &[Column] = &[
+    NAME,
+    text("Type", "spec.type"),
+    field("NominalConcurrencyShares", "spec.limited.nominalConcurrencyShares").or(NONE),
+    field("Queues", "spec.limited.limitResponse.queuing.queues").or(NONE),
+    field("HandSize", "spec.limited.limitResponse.queuing.handSize").or(NONE),
+    field("QueueLengthLimit", "spec.limited.limitResponse.queuing.queueLengthLimit").or(NONE),
+    AGE,
+];
+
+fn api_service(row: &Row) -> String {
+    row.joined(&["spec.service.namespace", "spec.service.name"], "/")
+}
+
+fn availability(row: &Row) -> String {
+    let condition = row.condition("Available");
+    match (condition["status"].as_str().unwrap_or("Unknown"), condition["reason"].as_str()) {
+        (status @ "True", _) | (status, None) => status.into(),
+        (status, Some(reason)) => format!("{status} ({reason})"),
+    }
+}
+
+fn config_keys(row: &Row) -> Value {
+    ((row["data"].entries().len() + row["binaryData"].entries().len()) as i64).into()
+}
+
+/// The words whose flags are set, between commas.
+fn words(choices: &[(&str, bool)]) -> String {
+    join(choices.iter().filter(|(_, applies)| *applies).map(|(word, _)| word), ",")
+}
+
+fn node_status(node: &Row) -> String {
+    let readiness = match node.condition("Ready")["status"].as_str() {
+        None => "Unknown",
+        Some("True") => "Ready",
+        Some(_) => "NotReady",
+    };
+    words(&[(readiness, true), ("SchedulingDisabled", node.at("spec.unschedulable").is_true())])
+}
+
+fn node_roles(node: &Row) -> String {
+    let roles = node.at("metadata.labels").entries().iter().filter_map(|(key, value)| match key.as_str() {
+        "kubernetes.io/role" => value.as_str(),
+        key => key.strip_prefix("node-role.kubernetes.io/"),
+    });
+    join(roles.filter(|role| !role.is_empty()).collect::<BTreeSet<_>>(), ",")
+}
+
+fn node_address(node: &Row, wanted: &str) -> String {
+    plain(&node.list("status.addresses").find(|address| address["type"] == wanted).unwrap_or_default()["address"])
+}
+
+fn access_modes(modes: &Value) -> String {
+    let all =
+        [("RWO", "ReadWriteOnce"), ("ROX", "ReadOnlyMany"), ("RWX", "ReadWriteMany"), ("RWOP", "ReadWriteOncePod")];
+    words(&all.map(|(short, long)| (short, modes.items().iter().any(|mode| mode == long))))
+}
+
+fn storage_class_name(class: &Row) -> String {
+    let marks = ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
+    let is_default = marks.into_iter().any(|mark| class.at("metadata.annotations")[mark] == "true");
+    [class.str("metadata.name"), if is_default { " (default)" } else { "" }].concat()
+}
+
+fn subjects(binding: &Row, kind: &str) -> String {
+    let name = |subject: &Value| match subject["name"].text() {
+        name if kind == "ServiceAccount" => format!("{}/{name}", subject["namespace"].text()),
+        name => name.to_owned(),
+    };
+    join(binding.list("subjects").filter(|subject| subject["kind"] == kind).map(name), ", ")
+}
+
+fn signing_state(request: &Row) -> String {
+    let has = |condition: &&str| !request.condition(condition).is_null();
+    let verdict = ["Denied", "Approved"].into_iter().find(has).unwrap_or("Pending");
+    words(&[(verdict, true), ("Failed", has(&"Failed")), ("Issued", request.has("status.certificate"))])
+}
+
+fn claim_state(claim: &Row) -> String {
+    let is_allocated = claim.has("status.allocation");
+    words(&[
+        ("deleted", claim.is_deleted()),
+        ("pending", !is_allocated && !claim.is_deleted()),
+        ("allocated", is_allocated),
+        ("reserved", is_allocated && claim.has("status.reservedFor")),
+    ])
+}
+
+fn usage(quota: &Row, of_limits: bool) -> String {
+    let used = |name: &str| quota.at("status.used")[name].as_str().unwrap_or("0");
+    let hard = quota.at("status.hard").entries().iter().filter(|(name, _)| name.starts_with("limits.") == of_limits);
+    join(hard.map(|(name, most)| format!("{name}: {}/{}", used(name), most.text())), ", ")
+}
+
+fn parameters(binding: &Row) -> String {
+    let reference = binding.at("spec.paramRef");
+    match reference["name"].as_str() {
+        Some(name) => format!("{}/{name}", reference["namespace"].as_str().unwrap_or("*")),
+        None => LabelSelector::from_object(&reference["selector"]).to_string(),
+    }
+}

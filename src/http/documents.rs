@@ -1,0 +1,91 @@
+//! What the server says about itself: discovery, its version and its paths.
+
+use http::{HeaderValue, Method, header, request::Parts};
+
+use super::{
+    accept::{self, Accept, Encoding, Form},
+    health,
+    respond::Response,
+    route::{self, NoRoute, Route},
+    verbs::header,
+};
+use crate::{
+    api::{Status, discovery},
+    projection::View,
+    schema::builtin,
+    value::{Value, json, map},
+};
+
+/// Answers a request for any path that is not about objects.
+pub(super) fn answer(head: &View, request: &Parts, route: Route) -> Result<Response, NoRoute> {
+    let (wanted, can_aggregate) =
+        (header(request, header::ACCEPT), matches!(route, Route::CoreVersions | Route::Groups));
+    let offers =
+        |choice: Accept| choice.form == Form::Object || (can_aggregate && choice.form == Form::AggregatedDiscovery);
+    let accept = Accept::negotiate(wanted, offers).map_err(|refusal| accept::routed(wanted, refusal));
+    let is_aggregated = accept.as_ref().is_ok_and(|accept| accept.form == Form::AggregatedDiscovery);
+    let document = match route {
+        _ if is_aggregated => discovery::aggregated(head, matches!(route, Route::CoreVersions)),
+        Route::CoreVersions => discovery::core_versions(
+            request.uri.authority().map_or(header(request, header::HOST), |host| host.as_str()),
+        ),
+        Route::Groups => discovery::group_list(head),
+        Route::Group(group) => discovery::group(head, &group).ok_or(NoRoute::Plain)?,
+        Route::Resources(group, version) => {
+            discovery::resource_list(head, &group, &version).ok_or_else(|| route::missing(&group))?
+        }
+        Route::Objects { .. } | Route::Other => return outside_the_groups(head, request),
+    };
+    only_get(request)?;
+    let accept = accept.map_err(NoRoute::Status)?;
+    let mut response = accept.document(200, &document).map_err(NoRoute::Status)?;
+    if is_aggregated {
+        // Clients tell by this that the server understood them.
+        let content_type = match accept.encoding {
+            Encoding::Json => "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
+            Encoding::Yaml => "application/yaml;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
+            Encoding::Protobuf => {
+                "application/vnd.kubernetes.protobuf;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+            }
+        };
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    }
+    Ok(response)
+}
+
+fn only_get(request: &Parts) -> Result<(), NoRoute> {
+    if request.method == Method::GET { Ok(()) } else { Err(NoRoute::Status(Status::no_such_method())) }
+}
+
+fn outside_the_groups(head: &View, request: &Parts) -> Result<Response, NoRoute> {
+    let document = match request.uri.path().trim_end_matches('/') {
+        "" => paths(head),
+        "/version" => only_get(request).map(|()| version())?,
+        path => return health::answer(path, request.uri.query().unwrap_or("")).ok_or(NoRoute::Plain),
+    };
+    Accept::default().document(200, &document).map_err(NoRoute::Status)
+}
+
+fn paths(head: &View) -> Value {
+    let mut paths: Vec<_> = ["/apis", "/apis/", "/version"].map(String::from).into();
+    paths.extend(health::paths());
+    for group in discovery::groups(head) {
+        paths.push(group.path());
+        paths.extend(group.versions.iter().map(|(version, _)| format!("{}/{version}", group.path())));
+    }
+    paths.sort();
+    map! {"paths" => Value::from_iter(paths)}
+}
+
+/// The version of Kubernetes that this answers as. Clients insist on the members about a Go build too.
+fn version() -> Value {
+    let mut version = json::parse(builtin::VERSION.as_bytes()).expect("the generated data is JSON").value;
+    let platform = format!("{}/{}", std::env::consts::OS, std::env::consts::ARCH);
+    version.set("platform", platform.replace("macos", "darwin").replace("x86_64", "amd64").replace("aarch64", "arm64"));
+    version.set("gitCommit", concat!("kube-rewind-", env!("CARGO_PKG_VERSION")));
+    version.set("gitTreeState", "clean");
+    version.set("buildDate", "1970-01-01T00:00:00Z");
+    version.set("goVersion", "");
+    version.set("compiler", "rustc");
+    version
+}

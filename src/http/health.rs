@@ -1,0 +1,72 @@
+//! `/healthz`, `/livez` and `/readyz`. A cluster is whole before it answers anything, so a real server's checks all pass.
+
+use super::respond::{self, Response};
+
+const ENDPOINTS: [&str; 3] = ["healthz", "livez", "readyz"];
+
+const STARTUP_CHECKS: &[&str] = &[
+    "poststarthook/start-apiserver-admission-initializer",
+    "poststarthook/generic-apiserver-start-informers",
+    "poststarthook/priority-and-fairness-config-consumer",
+    "poststarthook/priority-and-fairness-filter",
+    "poststarthook/storage-object-count-tracker-hook",
+    "poststarthook/start-apiextensions-informers",
+    "poststarthook/start-apiextensions-controllers",
+    "poststarthook/crd-informer-synced",
+    "poststarthook/start-system-namespaces-controller",
+    "poststarthook/start-cluster-authentication-info-controller",
+    "poststarthook/start-kube-apiserver-identity-lease-controller",
+    "poststarthook/start-kube-apiserver-identity-lease-garbage-collector",
+    "poststarthook/start-legacy-token-tracking-controller",
+    "poststarthook/start-service-ip-repair-controllers",
+    "poststarthook/rbac/bootstrap-roles",
+    "poststarthook/scheduling/bootstrap-system-priority-classes",
+    "poststarthook/priority-and-fairness-config-producer",
+    "poststarthook/bootstrap-controller",
+    "poststarthook/start-kubernetes-service-cidr-controller",
+    "poststarthook/start-kube-aggregator-informers",
+    "poststarthook/apiservice-status-local-available-controller",
+    "poststarthook/apiservice-status-remote-available-controller",
+    "poststarthook/apiservice-registration-controller",
+    "poststarthook/apiservice-discovery-controller",
+    "poststarthook/kube-apiserver-autoregistration",
+    "autoregister-completion",
+    "poststarthook/apiservice-openapi-controller",
+    "poststarthook/apiservice-openapiv3-controller",
+];
+
+fn checks(endpoint: &str) -> Vec<&'static str> {
+    match endpoint {
+        "readyz" => {
+            [&["ping", "log", "etcd", "etcd-readiness", "informer-sync"], STARTUP_CHECKS, &["shutdown"]].concat()
+        }
+        _ => [&["ping", "log", "etcd"], STARTUP_CHECKS].concat(),
+    }
+}
+
+pub(super) fn paths() -> impl Iterator<Item = String> {
+    ENDPOINTS.into_iter().flat_map(|endpoint| {
+        checks(endpoint).into_iter().map(move |check| format!("/{endpoint}/{check}")).chain([format!("/{endpoint}")])
+    })
+}
+
+pub(super) fn answer(path: &str, query: &str) -> Option<Response> {
+    let path = path.strip_prefix('/')?;
+    let (endpoint, check) = path.split_once('/').unwrap_or((path, ""));
+    if !ENDPOINTS.contains(&endpoint) || !(check.is_empty() || checks(endpoint).contains(&check)) {
+        return None;
+    }
+    let options = form_urlencoded::parse(query.as_bytes());
+    if !check.is_empty() || !options.clone().any(|(key, _)| key == "verbose") {
+        return Some(respond::text(200, "ok"));
+    }
+    let excluded: Vec<_> = options.filter(|(key, _)| key == "exclude").map(|(_, name)| name).collect();
+    let mut excluded: std::collections::BTreeSet<_> = excluded.iter().flat_map(|names| names.split(',')).collect();
+    let line = |check: &str| format!("[+]{check} {}ok\n", if excluded.remove(check) { "excluded: " } else { "" });
+    let mut report: String = checks(endpoint).into_iter().map(line).collect();
+    if !excluded.is_empty() {
+        let unknown: Vec<_> = excluded.into_iter().map(crate::value::go_quote).collect();
+        report += &format!("warn: some health checks cannot be excluded: no matches for {}\n", unknown.join(","));
+    }
+    Some(respond::text(200, format!("{report}{endpoint} check passed\n")))
+}

@@ -1,0 +1,18 @@
+//! Reading back what a request sent.
+
+use super::Request;
+use crate::{
+    schema::protobuf::{self, Envelope},
+    value::{Value, json, yaml},
+};
+
+impl Request {
+    /// The body, whether it was JSON, YAML or protobuf, unless it is empty or does not parse.
+    pub(crate) fn document(&self) -> Option<Value> {
+        if self.content_type == protobuf::MEDIA_TYPE {
+            return Envelope::open(&self.body).ok()?.read().ok();
+        }
+        let as_yaml = || self.content_type.ends_with("yaml").then(|| yaml::parse(&self.body).ok()).flatten();
+        json::parse(&self.body).ok().map(|parsed| parsed.value).or_else(as_yaml).filter(|body| !body.is_null())
+    }
+}
