@@ -1,10 +1,10 @@
-//! What the server says about itself: discovery, its version and its paths.
+//! What the server says about itself: discovery, OpenAPI, its version and its paths.
 
 use http::{HeaderValue, Method, header, request::Parts};
 
 use super::{
     accept::{self, Accept, Encoding, Form},
-    health,
+    health, openapi,
     respond::Response,
     route::{self, NoRoute, Route},
     verbs::header,
@@ -13,7 +13,7 @@ use crate::{
     api::{Status, discovery},
     projection::View,
     schema::builtin,
-    value::{Value, json, map},
+    value::{Value, map},
 };
 
 /// Answers a request for any path that is not about objects.
@@ -61,13 +61,17 @@ fn outside_the_groups(head: &View, request: &Parts) -> Result<Response, NoRoute>
     let document = match request.uri.path().trim_end_matches('/') {
         "" => paths(head),
         "/version" => only_get(request).map(|()| version())?,
+        path if path.starts_with("/openapi/") => {
+            return openapi::answer(head, request, &path["/openapi/".len()..]).ok_or(NoRoute::Plain);
+        }
         path => return health::answer(path, request.uri.query().unwrap_or("")).ok_or(NoRoute::Plain),
     };
     Accept::default().document(200, &document).map_err(NoRoute::Status)
 }
 
 fn paths(head: &View) -> Value {
-    let mut paths: Vec<_> = ["/apis", "/apis/", "/version"].map(String::from).into();
+    let mut paths: Vec<_> =
+        ["/apis", "/apis/", "/openapi/v2", "/openapi/v3", "/openapi/v3/", "/version"].map(String::from).into();
     paths.extend(health::paths());
     for group in discovery::groups(head) {
         paths.push(group.path());
@@ -79,7 +83,7 @@ fn paths(head: &View) -> Value {
 
 /// The version of Kubernetes that this answers as. Clients insist on the members about a Go build too.
 fn version() -> Value {
-    let mut version = json::parse(builtin::VERSION.as_bytes()).expect("the generated data is JSON").value;
+    let mut version = builtin::version();
     let platform = format!("{}/{}", std::env::consts::OS, std::env::consts::ARCH);
     version.set("platform", platform.replace("macos", "darwin").replace("x86_64", "amd64").replace("aarch64", "arm64"));
     version.set("gitCommit", concat!("kube-rewind-", env!("CARGO_PKG_VERSION")));

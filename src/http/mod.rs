@@ -6,6 +6,7 @@ mod documents;
 mod health;
 #[cfg(feature = "server")]
 pub(crate) mod listen;
+mod openapi;
 mod render;
 mod respond;
 mod route;

@@ -229,7 +229,8 @@ impl Renderer {
         };
         let mut table = self.meta("Table", &metadata);
         table.set("columnDefinitions", (!tabulation.has_sent_columns).then(|| tabulation.table.definitions()));
-        table.set("rows", objects.map(row).collect::<Value>());
+        let rows: Value = objects.map(row).collect();
+        table.set("rows", if rows.is_empty() { tabulation.table.no_rows() } else { rows });
         table
     }
 

@@ -39,7 +39,9 @@ static BY_PLURAL: LazyLock<FxHashMap<&str, Vec<(&str, &str, usize)>>> = LazyLock
 });
 
 /// The server version that the data came from, as `/version` gives it.
-pub(crate) const VERSION: &str = include_str!("data/version.json");
+pub(crate) fn version() -> Value {
+    json::parse(include_bytes!("data/version.json")).expect("the generated data is JSON").value
+}
 
 /// The number of a type such as `core.v1.Container`.
 pub(crate) fn type_id(name: &str) -> u16 {

@@ -9,6 +9,7 @@ pub(crate) mod formats;
 mod go_json;
 mod go_scalar;
 mod node;
+pub(crate) mod openapi;
 pub(crate) mod protobuf;
 pub(crate) mod quantity;
 mod resource;

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::{column::*, network, pod, workloads};
 use crate::{api::selector::LabelSelector, value::Value};
 
-pub(super) fn columns(plural: &str) -> &'static [Column] {
-    const DEFAULT: &[Column] = &[NAME, text("Created At", "metadata.creationTimestamp").typed("date")];
-    TABLES.iter().find(|(name, _)| *name == plural).map_or(DEFAULT, |(_, columns)| columns)
+pub(super) const DEFAULT: &[Column] = &[NAME, text("Created At", "metadata.creationTimestamp").typed("date")];
+
+pub(super) fn columns(plural: &str) -> Option<&'static [Column]> {
+    TABLES.iter().find(|(name, _)| *name == plural).map(|(_, columns)| *columns)
 }
 
 #[rustfmt::skip]

@@ -40,7 +40,10 @@ impl Table {
             None => {
                 let preferred = builtin::versions(&collection_of(resource).group, &resource.plural).next();
                 let other = preferred.filter(|other| other.api_version != resource.api_version);
-                Columns::Builtin(kinds::columns(&resource.plural), other.map(|other| &**other))
+                Columns::Builtin(
+                    kinds::columns(&resource.plural).unwrap_or(kinds::DEFAULT),
+                    other.map(|other| &**other),
+                )
             }
         };
         Table { resource: resource.clone(), columns }
@@ -52,6 +55,12 @@ impl Table {
             Columns::Builtin(columns, _) => columns.iter().filter_map(Column::definition).collect(),
             Columns::Custom(columns) => columns.iter().map(|column| &column.definition).collect(),
         }
+    }
+
+    /// The `rows` of a table that has none.
+    pub(crate) fn no_rows(&self) -> Value {
+        let is_plain = self.resource.custom.is_none() && kinds::columns(&self.resource.plural).is_none();
+        if is_plain && self.resource.kind != "CustomResourceDefinition" { Value::Null } else { Vec::new().into() }
     }
 
     /// A row without its `object`.

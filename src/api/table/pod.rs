@@ -91,18 +91,11 @@ fn status(pod: &Row) -> String {
         _ => plain(pod.first(&["status.reason", "status.phase"])),
     };
     let reason = main_statuses(pod).find_map(trouble).or_else(of_init).unwrap_or_else(of_pod);
-    if reason != "Completed" {
-        return reason;
-    }
     // One container's success does not speak for the others.
-    let is_running = main_statuses(pod).any(|status| is_serving(&status));
-    let failure = main_statuses(pod).find(|status| !status.at("state.terminated").is_null() && !has_succeeded(status));
-    match failure.and_then(trouble) {
-        _ if is_running && pod.holds("Ready") => "Running".into(),
-        Some(failure) => failure,
-        None if is_running => "NotReady".into(),
-        None => reason,
+    if reason == "Completed" && main_statuses(pod).any(|status| is_serving(&status)) {
+        return if pod.holds("Ready") { "Running" } else { "NotReady" }.into();
     }
+    reason
 }
 
 fn restarts(pod: &Row) -> String {

@@ -66,10 +66,7 @@ impl Body {
 
     fn protobuf(bytes: &[u8], (api_version, kind): (&str, &str)) -> Result<Body, String> {
         let sent = Envelope::open(bytes).map_err(|why| {
-            let start: String = bytes.iter().take(30).map(|byte| format!("{byte:02x}")).collect();
-            let (start, more) =
-                (if bytes.is_empty() { "<empty>" } else { &start }, if bytes.len() > 30 { " ..." } else { "" });
-            format!("the object provided is unrecognized (must be of type {kind}): {why} ({start}{more})")
+            format!("the object provided is unrecognized (must be of type {kind}): {why} ({})", glimpse(bytes))
         })?;
         let typed = Envelope {
             api_version: if sent.api_version.is_empty() { api_version } else { sent.api_version },
@@ -108,6 +105,16 @@ impl Body {
         }
         complaints.extend(unknown.iter().map(|path| unknown_field(path)));
         complaints
+    }
+}
+
+/// The start of a body that cannot be read, as the server quotes it.
+fn glimpse(bytes: &[u8]) -> String {
+    let (start, more) = if bytes.len() > 30 { (&bytes[..30], " ...") } else { (bytes, "") };
+    match start.first() {
+        None => "<empty>".into(),
+        Some(b'{') => format!("{}{more}", String::from_utf8_lossy(start)),
+        Some(_) => start.iter().map(|byte| format!("{byte:02x}")).chain([more.into()]).collect(),
     }
 }
 

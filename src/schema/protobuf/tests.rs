@@ -154,14 +154,11 @@ fn upstream_samples_convert_to_their_json_and_back() {
         if builtin::type_of_kind(envelope.api_version, envelope.kind).is_none() {
             continue;
         }
-        // A sample that holds a field which has since been removed comes with what is left of it.
-        let text = fs::read(path.with_extension("after_roundtrip.json")).unwrap_or(text);
-        let rewritten = fs::read(path.with_extension("after_roundtrip.pb")).unwrap_or(bytes.clone());
         let mut expected = json::parse(&text).unwrap().value;
         expected.fill("apiVersion", envelope.api_version);
         expected.fill("kind", envelope.kind);
         assert_eq!(envelope.read().unwrap(), expected, "{path:?}");
-        assert!(encode(&expected) == Some(rewritten), "{path:?} is written differently");
+        assert!(encode(&expected) == Some(bytes.clone()), "{path:?} is written differently");
         checked.push((Str::from(envelope.api_version), Str::from(envelope.kind)));
     }
     let unchecked =
