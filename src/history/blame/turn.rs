@@ -218,6 +218,9 @@ impl<'a> Field<'a> {
         if !mirrors_the_object || event.origin != Origin::Client || is_secret(&event.key) {
             return false;
         }
-        sent::body(event).is_some_and(|body| value_at(&body, self.schema, &self.path.0).is_none_or(Value::is_null))
+        event
+            .request
+            .document()
+            .is_some_and(|body| value_at(&body, self.schema, &self.path.0).is_none_or(Value::is_null))
     }
 }

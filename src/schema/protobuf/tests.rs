@@ -149,6 +149,10 @@ fn upstream_samples_convert_to_their_json_and_back() {
         let (Ok(text), true) = (fs::read(path.with_extension("json")), path.extension() == Some("pb".as_ref())) else {
             continue;
         };
+        // These show what a later release makes of a sample.
+        if path.to_string_lossy().contains("after_roundtrip") {
+            continue;
+        }
         let bytes = fs::read(&path).unwrap();
         let envelope = Envelope::open(&bytes).unwrap();
         if builtin::type_of_kind(envelope.api_version, envelope.kind).is_none() {
