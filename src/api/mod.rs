@@ -1,5 +1,6 @@
 //! From a request to events, and from stored objects to answers. Nothing here changes state or holds a lock.
 
+pub(crate) mod auth;
 mod defaults;
 mod derive;
 pub(crate) mod discovery;
@@ -16,13 +17,12 @@ pub(crate) mod selector;
 mod status;
 pub(crate) mod table;
 mod transaction;
-pub(crate) mod user;
 mod write;
 
+pub(crate) use auth::User;
 pub(crate) use kinds::collection_of;
 pub(crate) use lifecycle::follow_ups;
 pub(crate) use query::Query;
 pub(crate) use request::{SERVER, Target, Write};
 pub(crate) use status::Status;
 pub(crate) use transaction::{Decision, Reply, Transaction};
-pub(crate) use user::User;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Query, User, kinds};
+use super::{Query, Status, User, auth::Authenticator, kinds};
 use crate::{
     log::{ObjectKey, Origin, Request, Verb},
     schema::Resource,
@@ -52,6 +52,10 @@ pub(crate) struct Write {
     pub verb: Verb,
     pub origin: Origin,
     pub user: Arc<User>,
+    /// Set if the user may not make this request, which is then only logged.
+    pub refusal: Option<Status>,
+    /// What issues and reviews tokens, for a request that came through the service.
+    pub authenticator: Option<Arc<Authenticator>>,
     pub actor: Str,
     pub manager: Str,
     pub query: Query,
@@ -68,7 +72,18 @@ impl Write {
             "" => agent.chars().filter(|letter| !letter.is_control()).take(128).collect(),
             named => named.into(),
         };
-        Write { target, verb, origin: Origin::Client, user: User::admin(), actor, manager, query, request }
+        Write {
+            target,
+            verb,
+            origin: Origin::Client,
+            user: User::admin(),
+            refusal: None,
+            authenticator: None,
+            actor,
+            manager,
+            query,
+            request,
+        }
     }
 
     /// A write that the server makes itself. A null body is none.
@@ -83,6 +98,8 @@ impl Write {
             verb,
             origin: Origin::Server,
             user: User::server(),
+            refusal: None,
+            authenticator: None,
             actor: SERVER,
             manager: SERVER,
             query: Query::of(""),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
-use super::{Status, Write, write};
+use super::{Status, Write, auth, write};
 use crate::{
     log::{Change, Collection, Effect, Event, ObjectKey, Origin, Outcome, Request, Revision, Settings},
     projection::{Parts, Version, View},
@@ -77,13 +77,14 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// Works out the write's events and answer. There is always an event for the request itself.
+    /// Works out the write's events and answer. The request itself gets an event, unless it only asks something.
     pub(crate) fn decide(mut self) -> Decision {
-        let reply = write::decide(&mut self);
+        let reply = self.write.refusal.clone().map_or_else(|| write::decide(&mut self), Err);
         if reply.is_err() || self.dry_run {
             self.events.clear();
         }
-        if !self.events.iter().any(|event| event.origin == self.write.origin) {
+        if !self.events.iter().any(|event| event.origin == self.write.origin) && !auth::is_question(&self.write.target)
+        {
             self.record(
                 reply.as_ref().map_or_else(|status| Outcome::Rejected(status.0.clone()), |_| Outcome::Unchanged),
             );

@@ -1,5 +1,6 @@
 //! The command line, with one file for each subcommand.
 
+mod envtest;
 mod serve;
 mod stop;
 mod verify;
@@ -15,15 +16,17 @@ use crate::Recording;
 #[command(name = "kube-rewind", version)]
 enum Command {
     Serve(serve::Serve),
+    Envtest(envtest::Envtest),
     Verify(verify::Verify),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let result = envtest::run_stand_in().unwrap_or_else(|| match Command::parse() {
         Command::Serve(command) => command.run(),
+        Command::Envtest(command) => command.run(),
         Command::Verify(command) => command.run(),
-    };
+    });
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.

@@ -7,6 +7,7 @@ mod recording;
 
 mod builder;
 mod drive;
+mod identity;
 
 use std::{path::Path, sync::Arc};
 
@@ -17,6 +18,7 @@ pub use recording::Recording;
 
 use crate::{
     Error, Result,
+    api::User,
     harness::{Harness, Patience, fixtures},
     http::Service,
     log::{Marker, Revision, Settings},
@@ -29,6 +31,8 @@ use crate::{
 pub struct Cluster {
     pub(crate) store: Arc<Store>,
     harness: Arc<Harness>,
+    /// Who this handle's clients act as.
+    user: Arc<User>,
 }
 
 impl Cluster {
@@ -48,12 +52,12 @@ impl Cluster {
 
     fn with_patience(store: Store, patience: Patience) -> Cluster {
         let store = Arc::new(store);
-        Cluster { harness: Arc::new(Harness::new(store.clone(), patience)), store }
+        Cluster { harness: Arc::new(Harness::new(store.clone(), patience)), store, user: User::admin() }
     }
 
     /// The API as a tower service, whose writes the history credits to `actor`.
     pub fn service(&self, actor: &str) -> Service {
-        Service::new(self.store.clone(), Some(actor.into()))
+        Service::new(self.store.clone(), Some(actor.into())).acting_as(self.user.clone())
     }
 
     /// The revision of the latest change.

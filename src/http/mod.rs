@@ -1,6 +1,7 @@
 //! The API as a tower service: routes, encodings and discovery.
 
 mod accept;
+mod authorise;
 mod body;
 mod documents;
 mod health;

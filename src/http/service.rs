@@ -14,12 +14,17 @@ use http_body_util::BodyExt;
 use super::{
     Body,
     accept::Accept,
+    authorise::{Denial, authorise},
     documents,
     respond::{self, Response},
     route::{self, NoRoute, Route},
     verbs::{Exchange, header},
 };
-use crate::{api::Status, store::Store, value::Str};
+use crate::{
+    api::{Status, User},
+    store::Store,
+    value::Str,
+};
 
 /// The real server's limit.
 const MOST_BODY_BYTES: usize = 3 << 20;
@@ -29,27 +34,44 @@ const MOST_BODY_BYTES: usize = 3 << 20;
 pub struct Service {
     store: Arc<Store>,
     actor: Option<Str>,
+    user: Arc<User>,
 }
 
 impl Service {
     /// Without an `actor`, each request's User-Agent names one.
     pub(crate) fn new(store: Arc<Store>, actor: Option<Str>) -> Service {
-        Service { store, actor }
+        Service { store, actor, user: User::admin() }
+    }
+
+    pub(crate) fn acting_as(self, user: Arc<User>) -> Service {
+        Service { user, ..self }
     }
 
     fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
         self.store.activity.stir();
         let head = self.store.head();
-        match route::route(&head, request.uri.path())? {
+        let (route, (user, denial)) = (route::route(&head, request.uri.path()), authorise(&head, &self.user, request));
+        let exchange = |head| Exchange {
+            store: &self.store,
+            head,
+            request,
+            body,
+            actor: self.actor.as_ref(),
+            user,
+            warnings: Vec::new(),
+        };
+        if let Some(denial) = denial {
+            let Denial::Forbidden(status) = denial else {
+                return Ok(respond::text(500, "Internal Server Error: impersonation needs Impersonate-User\n"));
+            };
+            if let Ok(Route::Objects { target, .. }) = route {
+                exchange(head).log_refusal(target, &status);
+            }
+            return Err(NoRoute::Status(status));
+        }
+        match route? {
             Route::Objects { target, is_watch } => {
-                let mut exchange = Exchange {
-                    store: &self.store,
-                    head,
-                    request,
-                    body,
-                    actor: self.actor.as_ref(),
-                    warnings: Vec::new(),
-                };
+                let mut exchange = exchange(head);
                 let mut response = exchange.answer(target, is_watch).unwrap_or_else(|status| refusal(request, &status));
                 respond::add_warnings(&mut response, &exchange.warnings);
                 Ok(response)

@@ -11,7 +11,7 @@ use super::{
     respond::{self, Response},
 };
 use crate::{
-    api::{Query, Status, Target, Write, read},
+    api::{Query, Status, Target, User, Write, read},
     log::{Request, Verb},
     projection::View,
     store::{Payload, Store, Watcher},
@@ -33,6 +33,7 @@ pub(super) struct Exchange<'a> {
     pub body: Bytes,
     /// The name that the client was given, if it has one.
     pub actor: Option<&'a Str>,
+    pub user: Arc<User>,
     pub warnings: Vec<String>,
 }
 
@@ -110,15 +111,34 @@ impl Exchange<'_> {
         }
     }
 
-    fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {
+    /// Logs a write that its user may not make, so that the history shows which rule a role lacks.
+    pub(super) fn log_refusal(&self, target: Target, refusal: &Status) {
+        let verb = match self.request.method {
+            Method::POST => Verb::Create,
+            Method::PUT => Verb::Update,
+            Method::PATCH if let Ok(verb) = self.patch_verb(&target) => verb,
+            Method::DELETE if target.name.is_empty() => Verb::DeleteCollection,
+            Method::DELETE => Verb::Delete,
+            _ => return,
+        };
+        self.store.execute(&Write { refusal: Some(refusal.clone()), ..self.as_write(target, verb) });
+    }
+
+    fn as_write(&self, target: Target, verb: Verb) -> Write {
         let agent = header(self.request, header::USER_AGENT).split('/').next().unwrap_or("");
-        let actor = self.actor.cloned().unwrap_or_else(|| if agent.is_empty() { "admin" } else { agent }.into());
+        let actor =
+            self.actor.cloned().unwrap_or_else(|| if agent.is_empty() { &self.user.name } else { agent }.into());
         let content_type = PATCH_TYPES
             .iter()
             .find(|(_, of)| *of == verb)
             .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
         let request = Request { uri: self.uri().into(), content_type, body: self.body.clone(), dry_run: false };
-        let answer = self.store.execute(&Write::sent(target, verb, actor, agent, request));
+        let (user, authenticator) = (self.user.clone(), Some(self.store.authenticator.clone()));
+        Write { user, authenticator, ..Write::sent(target, verb, actor, agent, request) }
+    }
+
+    fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {
+        let answer = self.store.execute(&self.as_write(target, verb));
         self.warnings.extend(answer.warnings);
         answer.result
     }

@@ -18,6 +18,7 @@ use tokio::sync::Notify;
 pub(crate) use watch::Watcher;
 
 use crate::{
+    api::auth::Authenticator,
     log::{Collection, Entry, Journal, Marker, Settings},
     projection::{Timeline, View},
 };
@@ -26,6 +27,7 @@ pub(crate) struct Store {
     timeline: Arc<Timeline>,
     pub settings: Settings,
     pub clock: Clock,
+    pub authenticator: Arc<Authenticator>,
     /// Held for each append, and never while deciding.
     journals: Mutex<Vec<Box<dyn Journal>>>,
     /// Wakes the watchers of a collection.
@@ -57,6 +59,7 @@ impl Store {
             journals: Mutex::default(),
             signals: Mutex::default(),
             activity: Activity::default(),
+            authenticator: Arc::default(),
         }
     }
 

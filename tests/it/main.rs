@@ -3,6 +3,10 @@
 mod conformance;
 mod harness;
 mod history;
+mod identity;
 #[path = "../../examples/scale_fight/operator.rs"]
 #[allow(dead_code)]
 mod operator;
+mod recording;
+#[cfg(all(unix, feature = "cli"))]
+mod server;

@@ -1,5 +1,6 @@
 //! The rules of each kind, one file for each.
 
+mod access_review;
 mod admission_policy;
 mod api_service;
 mod certificate_signing_request;
@@ -36,6 +37,7 @@ mod service;
 mod service_account;
 mod service_cidr;
 mod storage_class;
+mod token;
 mod volume_attachment;
 mod volume_attributes_class;
 mod webhook_configuration;
@@ -58,6 +60,12 @@ static KINDS: &[(&str, &str, &Kind)] = &[
     ("apiextensions.k8s.io/v1", "customresourcedefinitions", &custom_resource_definition::KIND),
     ("apiregistration.k8s.io/v1", "apiservices", &api_service::KIND),
     ("apps/v1", "deployments", &deployment::KIND),
+    ("authentication.k8s.io/v1", "selfsubjectreviews", &token::SELF_REVIEW),
+    ("authentication.k8s.io/v1", "tokenreviews", &token::REVIEW),
+    ("authorization.k8s.io/v1", "localsubjectaccessreviews", &access_review::ACCESS),
+    ("authorization.k8s.io/v1", "selfsubjectaccessreviews", &access_review::ACCESS),
+    ("authorization.k8s.io/v1", "selfsubjectrulesreviews", &access_review::RULES),
+    ("authorization.k8s.io/v1", "subjectaccessreviews", &access_review::ACCESS),
     ("certificates.k8s.io/v1", "certificatesigningrequests", &certificate_signing_request::KIND),
     ("coordination.k8s.io/v1", "leases", &lease::KIND),
     ("discovery.k8s.io/v1", "endpointslices", &endpoint_slice::KIND),

@@ -14,6 +14,7 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     validate,
+    actions: &[("token", super::token::request)],
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
 };

@@ -1,7 +1,7 @@
 //! What every kind of object passes through between its request and its validation.
 
 use crate::{
-    api::{Status, Target, Transaction, kinds},
+    api::{Status, Target, Transaction, auth, kinds},
     log::Collection,
     value::Value,
 };
@@ -50,7 +50,8 @@ pub(super) fn admit(tx: &mut Transaction, object: &mut Value, old: Option<&Value
             return Err(status.with_cause("NamespaceTerminating", "metadata.namespace", &cause));
         }
     }
-    (kinds::of(&target.resource).admit)(tx, object, old)
+    (kinds::of(&target.resource).admit)(tx, object, old)?;
+    auth::admit(tx, object, old)
 }
 
 fn drop_repeated_owners(tx: &mut Transaction, object: &mut Value) {

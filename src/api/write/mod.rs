@@ -34,6 +34,13 @@ pub(super) fn decide(tx: &mut Transaction) -> Result<Reply, Status> {
     }
 }
 
+/// An action's body with the `managedFields` that it would have if it were stored.
+pub(super) fn with_owners(tx: &Transaction, body: crate::Value) -> crate::Value {
+    let propose::Owned { mut object, ownership } = propose::track_update(tx, None, body);
+    ownership.attach(&mut object);
+    object
+}
+
 fn check_write_options(tx: &Transaction, kind: &str) -> Result<(), Status> {
     check_options(kind, &tx.write.query.0, |options| {
         if tx.write.verb == Verb::Apply && tx.write.manager.is_empty() {

@@ -1,36 +1,66 @@
 //! Telling who a request is from by its credentials.
 
-use std::io;
+use std::sync::Arc;
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use http::{HeaderMap, header};
-use parking_lot::RwLock;
-use subtle::ConstantTimeEq;
+use http::{HeaderMap, Method, Request, header};
 
-use crate::{api::Status, http::Service};
+use super::client_certificate::Peer;
+use crate::{
+    api::{
+        Status,
+        auth::{ANONYMOUS, User},
+    },
+    http::Service,
+    store::Store,
+    value::Value,
+};
 
-#[derive(Default)]
-pub(super) struct Gate {
-    /// Each bearer token, with the service that answers its holder.
-    tokens: RwLock<Vec<(String, Service)>>,
+/// What a request without credentials can reach.
+#[derive(Clone, Copy)]
+pub(crate) enum Anonymous {
+    #[cfg(feature = "cli")]
+    Nothing,
+    HealthAndVersion,
+    /// Whatever RBAC allows `system:anonymous`, as on a real server.
+    #[cfg(feature = "cli")]
+    ByRoles,
+}
+
+pub(crate) struct Gate {
+    pub store: Arc<Store>,
+    pub anonymous: Anonymous,
 }
 
 impl Gate {
-    /// A new token, whose requests `service` answers.
-    pub(super) fn issue(&self, service: Service) -> io::Result<String> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
-        let token = BASE64_URL_SAFE_NO_PAD.encode(secret);
-        self.tokens.write().push((token.clone(), service));
-        Ok(token)
+    /// The service that answers the request's sender. A good certificate wins over a token.
+    pub(super) fn admit<B>(&self, peer: &Peer, request: &Request<B>) -> Result<Service, Status> {
+        let store = &self.store;
+        let sender = match (peer, bearer_token(request.headers())) {
+            (Peer::Verified(user), _) => Some((user.clone(), None)),
+            (_, Some(token)) => {
+                let holder = store.authenticator.holder(token, &Value::Null, &store.head(), store.clock.now());
+                holder.ok().map(|holder| (holder.user, holder.actor))
+            }
+            (Peer::Unnamed, None) if self.is_open(request) => {
+                Some((Arc::new(User::new(ANONYMOUS, &[]).unauthenticated()), None))
+            }
+            _ => None,
+        };
+        let (user, actor) = sender.ok_or_else(|| Status::new(401, "Unauthorized", "Unauthorized"))?;
+        Ok(Service::new(store.clone(), actor).acting_as(user))
     }
 
-    pub(super) fn admit(&self, headers: &HeaderMap) -> Result<Service, Status> {
-        let holder = |sent: &str| {
-            let tokens = self.tokens.read();
-            tokens.iter().find(|(token, _)| token.as_bytes().ct_eq(sent.as_bytes()).into()).map(|pair| pair.1.clone())
-        };
-        bearer_token(headers).and_then(holder).ok_or_else(|| Status::new(401, "Unauthorized", "Unauthorized"))
+    fn is_open<B>(&self, request: &Request<B>) -> bool {
+        match self.anonymous {
+            #[cfg(feature = "cli")]
+            Anonymous::Nothing => false,
+            Anonymous::HealthAndVersion => {
+                request.method() == Method::GET
+                    && matches!(request.uri().path(), "/healthz" | "/livez" | "/readyz" | "/version" | "/version/")
+            }
+            #[cfg(feature = "cli")]
+            Anonymous::ByRoles => true,
+        }
     }
 }
 

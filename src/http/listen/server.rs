@@ -9,25 +9,30 @@ use std::{
 
 use tokio::{net::TcpListener, task::JoinHandle};
 
-use super::{accept, gate::Gate, kubeconfig, tls::Identity};
-use crate::{Error, Result, http::Service, private_file::Draft, store::Store};
+use super::{
+    accept,
+    gate::{Anonymous, Gate},
+    kubeconfig,
+    tls::Tls,
+};
+use crate::{Error, Result, private_file::Draft, store::Store};
 
 /// A cluster's API over HTTPS (HTTP/1.1 and HTTP/2) on a free loopback port. Dropping it closes the port.
 pub struct Server {
     store: Arc<Store>,
     address: SocketAddr,
     authority: String,
-    gate: Arc<Gate>,
     task: JoinHandle<()>,
 }
 
 impl Server {
     pub(crate) async fn start(store: Arc<Store>) -> io::Result<Server> {
-        let (identity, authority) = Identity::generate().map_err(io::Error::other)?;
+        let (tls, authority) = Tls::generate().map_err(io::Error::other)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (address, gate) = (listener.local_addr()?, Arc::new(Gate::default()));
-        let task = tokio::spawn(accept::run(listener, Arc::new(identity.config()?).into(), gate.clone()));
-        Ok(Server { store, address, authority, gate, task })
+        let (address, gate) =
+            (listener.local_addr()?, Gate { store: store.clone(), anonymous: Anonymous::HealthAndVersion });
+        let task = tokio::spawn(accept::serve(listener, tls, gate)?);
+        Ok(Server { store, address, authority, task })
     }
 
     /// Such as `https://127.0.0.1:40123`.
@@ -38,8 +43,8 @@ impl Server {
     /// The text of a kubeconfig with a new admin token. The history credits its writes to `actor`, or without one to
     /// each request's User-Agent.
     pub fn kubeconfig(&self, actor: Option<&str>) -> Result<String> {
-        let service = Service::new(self.store.clone(), actor.map(Into::into));
-        let token = self.gate.issue(service).map_err(|cause| Error::Listen { cause })?;
+        let token = self.store.authenticator.issue(actor.map(Into::into));
+        let token = token.map_err(|status| Error::Listen { cause: io::Error::other(status.message()) })?;
         Ok(kubeconfig::text(&self.url(), &self.authority, &token))
     }
 

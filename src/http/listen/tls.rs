@@ -7,20 +7,24 @@ use rcgen::{
     KeyUsagePurpose,
 };
 use tokio_rustls::rustls::{
-    ServerConfig,
+    RootCertStore, ServerConfig,
     crypto::ring,
     pki_types::{CertificateDer, PrivateKeyDer},
+    server::WebPkiClientVerifier,
 };
 
-/// What the listener proves itself with.
-pub(crate) struct Identity {
+use super::client_certificate::Authorities;
+
+/// What the listener proves itself with, and whose client certificates it trusts.
+pub(crate) struct Tls {
     pub chain: Vec<CertificateDer<'static>>,
     pub key: PrivateKeyDer<'static>,
+    pub client_authorities: Vec<CertificateDer<'static>>,
 }
 
-impl Identity {
+impl Tls {
     /// A certificate for loopback, and the PEM of the authority that signed it and whose key is then forgotten.
-    pub(super) fn generate() -> Result<(Identity, String), rcgen::Error> {
+    pub(super) fn generate() -> Result<(Tls, String), rcgen::Error> {
         let mut authority = CertificateParams::default();
         authority.distinguished_name.push(DnType::CommonName, "kube-rewind-ca");
         authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
@@ -33,15 +37,26 @@ impl Identity {
         leaf.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
         let chain = vec![leaf.signed_by(&key, &authority)?.into()];
-        Ok((Identity { chain, key: key.into() }, authority.pem()))
+        Ok((Tls { chain, key: key.into(), client_authorities: Vec::new() }, authority.pem()))
     }
 
-    pub(super) fn config(self) -> io::Result<ServerConfig> {
-        let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
-            .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(self.chain, self.key))
-            .map_err(io::Error::other)?;
+    /// Clients are asked for a certificate only if there are authorities to check it against.
+    pub(super) fn configure(self) -> io::Result<(ServerConfig, Option<Arc<Authorities>>)> {
+        let (provider, mut roots) = (Arc::new(ring::default_provider()), RootCertStore::empty());
+        self.client_authorities.into_iter().try_for_each(|root| roots.add(root)).map_err(io::Error::other)?;
+        let authorities = if roots.is_empty() {
+            None
+        } else {
+            let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build();
+            Some(Arc::new(Authorities(verifier.map_err(io::Error::other)?)))
+        };
+        let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let builder = match (builder.map_err(io::Error::other)?, &authorities) {
+            (builder, Some(authorities)) => builder.with_client_cert_verifier(authorities.clone()),
+            (builder, None) => builder.with_no_client_auth(),
+        };
+        let mut config = builder.with_single_cert(self.chain, self.key).map_err(io::Error::other)?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(config)
+        Ok((config, authorities))
     }
 }

@@ -126,7 +126,9 @@ impl Recorder {
 
 impl Journal for Recorder {
     fn append(&mut self, entries: &[Entry]) -> io::Result<()> {
-        self.put_entries(entries)?;
+        if !entries.is_empty() {
+            self.put_entries(entries)?;
+        }
         self.draft.take().map_or(Ok(()), |draft| draft.publish_synced(&self.file))
     }
 

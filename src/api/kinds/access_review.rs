@@ -1,0 +1,104 @@
+//! SubjectAccessReview with its local and self forms, and SelfSubjectRulesReview.
+
+use crate::{
+    api::{
+        Reply, Status, Transaction,
+        auth::{Access, Grants, Subject, User},
+        kind::Kind,
+        write::with_owners,
+    },
+    schema::check::{Check, Reason, Report},
+    value::{Value, go_quote, map},
+};
+
+pub(super) static ACCESS: Kind = Kind { actions: &[("", review_access)], ..Kind::PLAIN };
+pub(super) static RULES: Kind = Kind { actions: &[("", review_rules)], ..Kind::PLAIN };
+
+fn review_access(tx: &mut Transaction, mut review: Value) -> Result<Reply, Status> {
+    let target = &tx.write.target;
+    let is_about_self = target.resource.plural.starts_with("self");
+    let report = Report::new(Some(&target.resource.schema), None);
+    validate(report.root(&review), is_about_self, &target.namespace);
+    if let problems @ [_, ..] = report.problems.borrow().as_slice() {
+        return Err(Status::invalid((&target.resource.group, "", ""), problems));
+    }
+
+    let spec = review["spec"].clone();
+    let groups: Vec<_> = spec["groups"].items().iter().map(Value::text).collect();
+    let named = User::new(spec["user"].text(), &groups);
+    let (on_path, on_objects) = (&spec["nonResourceAttributes"], &spec["resourceAttributes"]);
+    let access = if on_objects.is_null() {
+        Access::Path(on_path["verb"].text(), on_path["path"].text())
+    } else {
+        let [verb, group, resource, subresource, namespace, name] =
+            ["verb", "group", "resource", "subresource", "namespace", "name"].map(|key| on_objects[key].text());
+        // A resource may be given as `pods/log`.
+        let split = resource.split_once('/').filter(|_| subresource.is_empty());
+        let (resource, subresource) = split.unwrap_or((resource, subresource));
+        Access::Objects(verb, Subject { group, resource, subresource, namespace, name })
+    };
+    let verdict = access.judge(tx.view, if is_about_self { &tx.write.user } else { &named });
+    let mut status = map! {"allowed" => verdict.is_ok()};
+    let reason = verdict.map_or_else(|reason| reason, |reason| reason.to_string());
+    if !reason.is_empty() {
+        status.set("reason", reason);
+    }
+    review = with_owners(tx, review);
+    review.set("status", status);
+    Ok(Reply::Value(201, review))
+}
+
+fn validate(root: Check, is_about_self: bool, namespace: &str) {
+    let (spec, metadata) = (root.at("spec"), root.at("metadata"));
+    let (on_objects, on_path) = (spec.at("resourceAttributes"), spec.at("nonResourceAttributes"));
+    let refuse_path = |why: &str| {
+        let [path, verb] = ["path", "verb"].map(|key| go_quote(on_path.value[key].text()));
+        on_path.fail(Reason::Invalid, &format!(r#"{{"Path":{path},"Verb":{verb}}}"#), why);
+    };
+    match (on_objects.present(), on_path.present()) {
+        (Some(_), Some(_)) => refuse_path("cannot be specified in combination with resourceAttributes"),
+        (None, None) => {
+            on_objects.invalid("exactly one of nonResourceAttributes or resourceAttributes must be specified")
+        }
+        _ => {}
+    }
+    if !is_about_self && spec.value["groups"].is_empty() {
+        spec.at("user").must(!spec.value["user"].is_empty(), "at least one of user or group must be specified");
+    }
+    let is_bare = metadata.value.entries().iter().all(|(key, _)| key == "namespace" || key == "managedFields");
+    metadata.must(is_bare, if namespace.is_empty() { "must be empty" } else { "must be empty except for namespace" });
+    if !namespace.is_empty() {
+        if let Some(on_objects) = on_objects.present() {
+            on_objects
+                .at("namespace")
+                .must(on_objects.value["namespace"] == namespace, "must match metadata.namespace");
+        }
+        if on_path.present().is_some() {
+            refuse_path("disallowed on this kind of request");
+        }
+    }
+}
+
+fn review_rules(tx: &mut Transaction, review: Value) -> Result<Reply, Status> {
+    let namespace = review.at("spec.namespace").text();
+    if namespace.is_empty() {
+        return Err(Status::bad_request("no namespace on request"));
+    }
+    let (user, all) = (&tx.write.user, Value::from(["*"]));
+    let grants = Grants::of(tx.view, user, namespace);
+    let privileges = [
+        map! {"apiGroups" => &all, "resources" => &all, "verbs" => &all},
+        map! {"nonResourceURLs" => &all, "verbs" => &all},
+    ];
+    let with = |list: &str| -> Value {
+        let rules = privileges.iter().filter(|_| user.is_master()).chain(grants.rules());
+        rules.filter(|rule| !rule[list].is_empty()).collect()
+    };
+    let mut status = map! {"incomplete" => false, "nonResourceRules" => with("nonResourceURLs"), "resourceRules" => with("resources")};
+    if let Some(problem) = grants.problem() {
+        status.set("evaluationError", problem);
+    }
+    let (api_version, kind) = (&review["apiVersion"], &review["kind"]);
+    let answer = map! {"apiVersion" => api_version, "kind" => kind, "metadata" => map! {}, "spec" => map! {}, "status" => status};
+    Ok(Reply::Value(201, answer))
+}

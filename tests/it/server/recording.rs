@@ -1,0 +1,132 @@
+//! What `serve --record` leaves when things go wrong.
+
+use std::{fs, process::Command, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use kube_rewind::{Cluster, Error, Event, Recording};
+use serde_json::{Value, json};
+use tempfile::tempdir;
+
+use super::process::{BINARY, Process, command, create, failure, names};
+
+fn events(recording: &Recording) -> Vec<Arc<Event>> {
+    recording.history().events()
+}
+
+async fn names_in(recording: &Recording) -> Result<Vec<String>> {
+    names(&recording.fork(recording.revision())?.client("test")).await
+}
+
+/// Four namespaces, then a frame for each of three ConfigMaps.
+async fn small_recording() -> Result<Vec<u8>> {
+    let folder = tempdir()?;
+    Cluster::new().save(folder.path().join("new.rewind"))?;
+    let (server, client) = Process::serve(folder.path(), "--from new.rewind --at 4 --record a.rewind").await?;
+    for name in ["a", "b", "c"] {
+        create(&client, name, "text").await?;
+    }
+    server.stop("TERM").await?;
+    Ok(fs::read(folder.path().join("a.rewind"))?)
+}
+
+#[tokio::test]
+async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error() -> Result<()> {
+    let (bytes, folder) = (small_recording().await?, tempdir()?);
+    let path = folder.path().join("a.rewind");
+    let open = |bytes: &[u8]| fs::write(&path, bytes).map(|()| Recording::open(&path));
+    let (whole, mut lengths) = (events(&open(&bytes)??), Vec::new());
+
+    for place in 0..bytes.len() {
+        match open(&bytes[..place])? {
+            Ok(recording) => {
+                let tail = recording.torn_tail().expect("a cut is always reported");
+                assert_eq!(tail.offset + tail.ignored_bytes, place as u64);
+                assert!(whole.starts_with(&events(&recording)));
+                lengths.push(events(&recording).len());
+            }
+            Err(error) => assert!(place < 16, "only a cut in the header is an error: {error}"),
+        }
+        let mut flipped = bytes.clone();
+        flipped[place] ^= 1 << (place % 8);
+        match open(&flipped)? {
+            Err(Error::NotRecording { .. }) => assert!(place < 8),
+            Err(Error::DamagedRecording { offset, .. }) => assert!(offset <= place as u64),
+            other => panic!("a flip at {place} gave {other:?}"),
+        }
+    }
+    lengths.dedup();
+    assert_eq!(lengths, [0, 4, 5, 6, 7]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn no_answered_write_is_lost_to_sigkill() -> Result<()> {
+    let rounds = std::env::var("SIGKILL_ROUNDS").map_or(Ok(4), |rounds| rounds.parse())?;
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..rounds {
+        let folder = tempdir()?;
+        let (server, client) = Process::serve(folder.path(), "--record a.rewind").await?;
+        create(&client, "first", "").await?;
+        let write_until_killed = async move |client, writer, text: String| {
+            let mut answered = vec!["first".to_owned()];
+            while let Ok(made) = create(&client, &format!("w{writer}-{}", answered.len()), &text).await {
+                answered.extend(made.metadata.name);
+            }
+            answered
+        };
+        let spawn = |writer| tokio::spawn(write_until_killed(client.clone(), writer, "x".repeat(random.usize(..5000))));
+        let writers: Vec<_> = (0..4).map(spawn).collect();
+        tokio::time::sleep(Duration::from_millis(random.u64(20..200))).await;
+        drop(server);
+
+        let recording = Recording::open(folder.path().join("a.rewind"))?;
+        assert!(recording.torn_tail().is_some());
+        let kept = names_in(&recording).await?;
+        for writer in writers {
+            assert_eq!(writer.await?.iter().find(|name| !kept.contains(name)), None);
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_write_that_does_not_fit_on_the_disk_is_refused_and_harms_nothing() -> Result<()> {
+    let folder = tempdir()?;
+    let mut limited = Command::new("sh");
+    let script = r#"trap "" XFSZ; ulimit -f 100; exec "$0" serve --kubeconfig kubeconfig --record a.rewind"#;
+    limited.current_dir(&folder).args(["-c", script, BINARY]);
+    let (server, client) = Process::serving(folder.path(), limited).await?;
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(300_000).collect();
+
+    create(&client, "before", "").await?;
+    let refusal = create(&client, "large", &noise).await.unwrap_err();
+    create(&client, "later", &noise[..1000]).await?;
+
+    assert!(refusal.to_string().contains("could not be recorded"), "{refusal}");
+    assert_eq!(names(&client).await?, ["before", "later"]);
+    server.stop("TERM").await?;
+    assert_eq!(names_in(&Recording::open(folder.path().join("a.rewind"))?).await?, ["before", "later"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn verify_reports_an_intact_file_a_torn_one_and_a_damaged_one() -> Result<()> {
+    let (mut bytes, folder) = (small_recording().await?, tempdir()?);
+    let (path, end) = (folder.path().join("a.rewind"), bytes.len() - 13);
+
+    fs::write(&path, &bytes)?;
+    let intact = command(folder.path(), "verify a.rewind").output()?;
+    assert_eq!(String::from_utf8(intact.stdout)?, "a.rewind is intact: 7 events, and 7 objects at revision 7\n");
+
+    fs::write(&path, &bytes[..end + 5])?;
+    let torn = command(folder.path(), "verify a.rewind -o json").output()?;
+    assert_eq!(serde_json::from_slice::<Value>(&torn.stdout)?["tornTail"], json!({"offset": end, "ignoredBytes": 5}));
+    assert!(torn.status.success() && torn.stderr.starts_with(b"warning: a.rewind: the recording is unfinished"));
+
+    bytes[40] ^= 1;
+    fs::write(&path, &bytes)?;
+    let error = failure(command(folder.path(), "verify a.rewind")).await?;
+    assert_eq!(error, "error: the recording a.rewind is damaged at byte 16: a frame's content fails its checksum\n");
+    Ok(())
+}
