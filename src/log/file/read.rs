@@ -1,8 +1,15 @@
 //! From a file to its entries.
 
-use std::{fmt, fs::File, io::BufReader, path::Path};
+use std::{
+    collections::VecDeque,
+    fmt,
+    fs::File,
+    io::BufReader,
+    path::Path,
+    thread::{self, ScopedJoinHandle},
+};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
 
 use super::{
@@ -13,6 +20,8 @@ use crate::{log::Entry, value::MAX_DEPTH};
 
 /// Bounds the memory that a file can make the decompressor take: 8 MiB.
 const MOST_WINDOW_LOG: u32 = 23;
+const RUNS_AHEAD: usize = 4;
+const NIL: u8 = 0xc0;
 
 /// The end of a recording that was never finished, or was cut short. Everything before it is intact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,47 +50,65 @@ pub(crate) fn read<E: ToString>(
 ) -> Result<Option<TornTail>, ReadError> {
     let file = File::open(path)?;
     let mut frames = Frames::open(BufReader::with_capacity(1 << 16, &file))?;
-    let mut run = Run::new()?;
-    while let Some(frame) = frames.next()? {
-        if frame.kind == Kind::End {
-            return Ok(None);
-        }
-        run.decode(&frame, |entry| fold(entry).map_err(|error| ReadError::at(frame.offset, error)))?;
-    }
-    let offset = frames.position.offset;
-    Ok(Some(TornTail { offset, ignored_bytes: file.metadata()?.len().saturating_sub(offset) }))
+    let mut fold_run = |run: Decoded| {
+        run?.into_iter().try_for_each(|(offset, entry)| fold(entry).map_err(|error| ReadError::at(offset, error)))
+    };
+    // Other threads decode the runs ahead while this one folds. The last, which is all of a small file, needs none.
+    let is_finished = thread::scope(|scope| {
+        let (mut run, mut ahead) = (Vec::new(), VecDeque::<ScopedJoinHandle<Decoded>>::new());
+        let wait = |run: ScopedJoinHandle<_>| run.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let ending = loop {
+            match frames.next() {
+                Ok(Some(frame)) if frame.kind != Kind::End => {
+                    if frame.kind == Kind::Start && !run.is_empty() {
+                        let whole = std::mem::take(&mut run);
+                        ahead.push_back(thread::Builder::new().spawn_scoped(scope, move || decode(&whole))?);
+                    }
+                    run.push(frame);
+                }
+                ending => break ending,
+            }
+            ahead.drain(..ahead.len().saturating_sub(RUNS_AHEAD)).map(wait).try_for_each(&mut fold_run)?;
+        };
+        ahead.into_iter().map(wait).chain([decode(&run)]).try_for_each(&mut fold_run)?;
+        ending.map(|end| end.is_some())
+    })?;
+    let (offset, length) = (frames.position.offset, file.metadata()?.len());
+    Ok((!is_finished).then_some(TornTail { offset, ignored_bytes: length.saturating_sub(offset) }))
 }
 
-/// Decodes the frames of a run, one after another.
-struct Run {
+/// A run's entries, each with the offset of its frame.
+type Decoded = Result<Vec<(u64, Entry)>, ReadError>;
+
+fn decode(frames: &[Frame]) -> Decoded {
+    let (mut stream, mut entries) = (Stream { decoder: Decoder::new()?, plain: Vec::new() }, Vec::new());
+    stream.decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
+    for frame in frames {
+        let malformed = |why: &dyn fmt::Display| ReadError::at(frame.offset, format!("an entry is malformed: {why}"));
+        stream.decompress(frame)?;
+        // The reader that copies nothing cannot say where it is, so a nil marks the end.
+        stream.plain.push(NIL);
+        let mut input = rmp_serde::Deserializer::from_read_ref(&stream.plain);
+        // A delta spends two levels on each of its value's.
+        input.set_max_depth(3 * MAX_DEPTH);
+        while let Some(entry) = Option::deserialize(&mut input).map_err(|error| malformed(&error))? {
+            entries.push((frame.offset, entry));
+        }
+        if IgnoredAny::deserialize(&mut input).is_ok() {
+            return Err(malformed(&"it is nil"));
+        }
+    }
+    Ok(entries)
+}
+
+/// The zstd stream of one run, and what its latest frame held.
+struct Stream {
     decoder: Decoder<'static>,
     plain: Vec<u8>,
 }
 
-impl Run {
-    fn new() -> Result<Run, ReadError> {
-        let mut decoder = Decoder::new()?;
-        decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
-        Ok(Run { decoder, plain: Vec::new() })
-    }
-
-    fn decode(&mut self, frame: &Frame, mut each: impl FnMut(Entry) -> Result<(), ReadError>) -> Result<(), ReadError> {
-        self.decompress(frame)?;
-        let mut rest = self.plain.as_slice();
-        while !rest.is_empty() {
-            let mut input = rmp_serde::Deserializer::new(&mut rest);
-            // A delta spends two levels on each of its value's.
-            input.set_max_depth(3 * MAX_DEPTH);
-            let entry = Entry::deserialize(&mut input);
-            each(entry.map_err(|error| ReadError::at(frame.offset, format_args!("an entry is malformed: {error}")))?)?;
-        }
-        Ok(())
-    }
-
+impl Stream {
     fn decompress(&mut self, frame: &Frame) -> Result<(), ReadError> {
-        if frame.kind == Kind::Start {
-            self.decoder.reinit()?;
-        }
         self.plain.clear();
         let mut input = InBuffer::around(&frame.payload);
         loop {
