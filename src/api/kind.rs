@@ -41,6 +41,8 @@ pub(super) struct Kind {
     pub parts: &'static [Part],
     /// By subresource, or by `""` for a resource that stores nothing.
     pub actions: &'static [(&'static str, Action)],
+    /// Fields that a write to the whole object never comes to own, where that is not just a status subresource's status.
+    pub unowned: Option<&'static [&'static str]>,
     pub keeps_status_on_create: bool,
     pub creates_on_update: bool,
     pub updates_without_version: bool,
@@ -118,6 +120,7 @@ impl Kind {
         accept: NOTHING,
         parts: &[],
         actions: &[],
+        unowned: None,
         keeps_status_on_create: false,
         creates_on_update: false,
         updates_without_version: true,

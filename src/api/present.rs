@@ -74,7 +74,7 @@ fn conform(object: &mut Value, schema: &crate::schema::Schema) {
 pub(super) fn other_version<'a>(view: &View, resource: &'a Resource, api_version: &str) -> OtherVersion<'a> {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let sibling = builtin::resource(group, version, &resource.plural);
-    if let Some(other) = sibling.filter(|other| kinds::collection_of(other) == kinds::collection_of(resource)) {
+    if let Some(other) = sibling.filter(|other| other.group == resource.group) {
         let convert = |from: &Resource, to: &Resource, object: &Value| {
             from_stored(to, to_stored(from, object.clone(), &Value::Null), false)
         };

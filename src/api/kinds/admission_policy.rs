@@ -82,7 +82,7 @@ fn validate_policy(root: Check) {
     for validation in validations.items() {
         validation.at("expression").required_because("expression is not specified");
         let message = validation.at("message");
-        message.must(!message.text().trim().contains('\n'), "message must not contain line breaks");
+        message.must(!message.text().trim().contains('\n'), "must not contain line breaks");
         validation.at("reason").if_present_one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
     }
     for (index, annotation) in annotations.items().enumerate() {

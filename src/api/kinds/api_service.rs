@@ -57,9 +57,9 @@ fn validate(root: Check) {
     let Some(service) = spec.at("service").present() else {
         if !bundle.value.is_empty() {
             let size = format!("{} bytes", super::config_map::decoded_length(bundle.text()));
-            bundle.invalid_text(&size, "local APIs may not have a caBundle");
+            bundle.invalid_text(&size, "local APIServices may not have a caBundle");
         }
-        insecure.must(!insecure.value.is_true(), "local APIs may not have insecureSkipTLSVerify");
+        insecure.must(!insecure.value.is_true(), "local APIServices may not have insecureSkipTLSVerify");
         return;
     };
     service.at("namespace").required();

@@ -38,6 +38,7 @@ pub(super) static KIND: Kind = Kind {
             metadata_reruns: (1, 1),
         },
     ],
+    unowned: Some(&["spec", "status"]),
     selectable: &[("spec.signerName", "spec.signerName", "")],
     ..Kind::PLAIN
 };
@@ -145,10 +146,9 @@ fn validate_status(root: Check, may_decide: bool) {
             status.one_of(if is_final { &["True"] } else { &["False", "True", "Unknown"] });
         }
         if let Some(verdict) = VERDICTS.into_iter().find(|verdict| *verdict == kind.text()) {
-            kind.must(
-                verdicts.iter().all(|other| *other == verdict),
-                "Approved and Denied conditions are mutually exclusive",
-            );
+            if verdicts.iter().any(|other| *other != verdict) {
+                conditions.invalid_showing(kind, "Approved and Denied conditions are mutually exclusive");
+            }
             verdicts.push(verdict);
         }
         if conditions.repeats(index, &["type"]) {

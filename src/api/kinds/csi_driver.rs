@@ -8,8 +8,11 @@ use crate::{
 
 pub(super) static KIND: Kind = Kind {
     defaults: &[("storage.v1.CSIDriverSpec", defaults)],
-    // A new driver has no generation, and gets one when its spec first changes.
     prepare: |_, driver, old| {
+        // Its feature gate is off by default.
+        driver.remove("spec.nodeAllocatableUpdatePeriodSeconds");
+        // A new driver has no generation, and gets one when its spec first changes.
+
         if let Some(old) = old.filter(|old| old["spec"] != driver["spec"]) {
             driver.set("metadata.generation", old.at("metadata.generation").as_int().unwrap_or(0).saturating_add(1));
         }
@@ -32,9 +35,7 @@ fn defaults(spec: &mut Value) {
 }
 
 pub(super) fn driver_name(name: Check) {
-    if !name.required() {
-        return;
-    }
+    name.required();
     if name.text().len() > 63 {
         name.too_long(63);
     }
@@ -43,9 +44,6 @@ pub(super) fn driver_name(name: Check) {
 
 fn validate(root: Check) {
     let spec = root.at("spec");
-    if let Some(period) = spec.at("nodeAllocatableUpdatePeriodSeconds").present() {
-        period.must(period.int() >= 10, "must be greater than or equal to 10 seconds");
-    }
     spec.at("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
     let requests = spec.at("tokenRequests");
     for (index, request) in requests.items().enumerate() {

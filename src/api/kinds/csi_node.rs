@@ -21,8 +21,7 @@ fn validate(root: Check) {
     for old in drivers.old().unwrap_or_default().items() {
         for driver in drivers.items().filter(|driver| driver.value["name"] == old["name"]) {
             if ["nodeID", "topologyKeys", "allocatable"].iter().any(|field| driver.value[*field] != old[*field]) {
-                let reason = Reason::Invalid;
-                root.member("CSINodeDriver").fail(reason, &driver.printed_as_struct(), "field is immutable");
+                drivers.fail(Reason::Invalid, &driver.printed_as_struct(), "field is immutable");
             }
         }
     }

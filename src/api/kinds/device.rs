@@ -14,12 +14,15 @@ pub(super) static CLASS: Kind = Kind {
         Ok(())
     },
     generation: Generation::Follows(&["spec"]),
-    metadata_reruns: (1, 1),
     ..SHARED
 };
 
 pub(super) static CLAIM: Kind = Kind {
-    defaults: &[("resource.v1.ExactDeviceRequest", one_device), ("resource.v1.DeviceSubRequest", one_device)],
+    defaults: &[
+        ("resource.v1.ExactDeviceRequest", one_device),
+        ("resource.v1.DeviceSubRequest", one_device),
+        ("resource.v1.DeviceToleration", |toleration| toleration.fill("operator", "Equal")),
+    ],
     parts: &[Part::ONLY_STATUS],
     ..CLAIM_TEMPLATE
 };

@@ -19,6 +19,7 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["addressType", "endpoints", "ports", "metadata.labels"]),
     validate,
+    metadata_reruns: (1, 0),
     ..Kind::PLAIN
 };
 

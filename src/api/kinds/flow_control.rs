@@ -5,8 +5,10 @@ use crate::{
     value::Value,
 };
 
-pub(super) static SCHEMA: Kind =
-    Kind { defaults: &[("flowcontrol.v1.FlowSchemaSpec", |spec| spec.fill("matchingPrecedence", 1000))], ..SHARED };
+pub(super) static SCHEMA: Kind = Kind {
+    defaults: &[("flowcontrol.v1.FlowSchemaSpec", |spec| fill_zero(spec, "matchingPrecedence", 1000))],
+    ..SHARED
+};
 
 pub(super) static PRIORITY_LEVEL: Kind = Kind {
     defaults: &[
@@ -14,9 +16,7 @@ pub(super) static PRIORITY_LEVEL: Kind = Kind {
         ("flowcontrol.v1.LimitedPriorityLevelConfiguration", |level| shares(level, 30)),
         ("flowcontrol.v1.QueuingConfiguration", |queuing| {
             for (field, usual) in [("handSize", 8), ("queues", 64), ("queueLengthLimit", 50)] {
-                if queuing[field].as_int().unwrap_or(0) == 0 {
-                    queuing.set(field, usual);
-                }
+                fill_zero(queuing, field, usual);
             }
         }),
     ],
@@ -29,6 +29,12 @@ const SHARED: Kind = Kind {
     metadata_reruns: (1, 0),
     ..Kind::PLAIN
 };
+
+fn fill_zero(holder: &mut Value, field: &str, usual: i32) {
+    if holder[field].as_int().unwrap_or(0) == 0 {
+        holder.set(field, usual);
+    }
+}
 
 fn shares(level: &mut Value, shares: i32) {
     level.fill("nominalConcurrencyShares", shares);

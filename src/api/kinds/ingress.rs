@@ -25,7 +25,6 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     ..Kind::PLAIN
 };
@@ -118,7 +117,7 @@ fn validate_status(root: Check) {
     for ingress in root.at("status.loadBalancer.ingress").items() {
         let (address, host) = (ingress.at("ip"), ingress.at("hostname"));
         address.if_present(ip::address);
-        ip::warn_about_address(address);
+        ip::warn_about_address(address.shown_as(""));
         host.if_present(names::dns_subdomain);
         host.must(ip::parse(host.text()).is_none(), NOT_AN_IP);
     }

@@ -10,7 +10,6 @@ pub(super) static KIND: Kind = Kind {
     defaults: &[("networking.v1.IngressClassParametersReference", |parameters| parameters.fill("scope", "Cluster"))],
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
     ..Kind::PLAIN
 };
 

@@ -5,7 +5,7 @@ use crate::{
     schema::check::{Check, ip, names},
 };
 
-pub(super) static KIND: Kind = Kind { name: ip::canonical_address, validate, metadata_reruns: (1, 1), ..Kind::PLAIN };
+pub(super) static KIND: Kind = Kind { name: ip::canonical_address, validate, ..Kind::PLAIN };
 
 fn validate(root: Check) {
     let parent = root.at("spec.parentRef");

@@ -96,7 +96,11 @@ fn bounds(item: Check, name: &str) {
         if let Some((low, high)) = amount(lower).zip(amount(upper)).filter(|(low, high)| low > high) {
             let upper = if (lower, upper) == ("defaultRequest", "default") { "default limit" } else { label(upper) };
             let (lower, list) = (label(lower), item.at(blamed));
-            let shown = if blamed == "default" && lower == "min" { low } else { amount(blamed).unwrap_or_default() };
+            let shown = if blamed == "default" {
+                if lower == "min" { low } else { high }
+            } else {
+                amount(blamed).unwrap_or_default()
+            };
             list.key(name).invalid_text(
                 &shown.to_string(),
                 format_args!("{lower} value {low} is greater than {upper} value {high}"),
@@ -105,6 +109,13 @@ fn bounds(item: Check, name: &str) {
     }
     if let Some(ratio) = amount("maxLimitRequestRatio").filter(|ratio| *ratio < Quantity::from(1)) {
         item.at("maxLimitRequestRatio").key(name).invalid(format_args!("ratio {ratio} is less than 1"));
+    }
+    if let (Some(ratio), Some(min), Some(max)) = (amount("maxLimitRequestRatio"), amount("min"), amount("max")) {
+        let most = max.as_float() / min.as_float();
+        item.at("maxLimitRequestRatio").key(name).must(
+            ratio.as_float() <= most || most.is_nan(),
+            format_args!("ratio {ratio} is greater than max/min = {most:.6}"),
+        );
     }
     let is_exact = name.starts_with("hugepages-") || (name.contains('/') && !name.contains("kubernetes.io/"));
     if let Some((limit, request)) = amount("default").zip(amount("defaultRequest")).filter(|(a, b)| is_exact && a != b)

@@ -138,7 +138,8 @@ pub(super) fn deprecation(resource: &Resource) -> Option<String> {
     }
 }
 
-/// The kinds that other servers inside kube-apiserver serve take any qualified name as a finalizer.
+/// The other kinds take any qualified name as a finalizer.
 pub(super) fn needs_qualified_finalizers(resource: &Resource) -> bool {
-    !matches!(resource.group.as_str(), "apiextensions.k8s.io" | "apiregistration.k8s.io")
+    let lax = ["admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io"];
+    !lax.contains(&resource.group.as_str()) && (resource.group.as_str(), resource.plural.as_str()) != ("", "events")
 }

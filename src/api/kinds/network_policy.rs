@@ -1,6 +1,5 @@
 //! NetworkPolicy.
 
-use super::service::protocol;
 use crate::{
     api::kind::{Generation, Kind},
     schema::check::{Check, ip, selectors::label_selector},
@@ -14,7 +13,6 @@ pub(super) static KIND: Kind = Kind {
     ],
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
     ..Kind::PLAIN
 };
 
@@ -40,7 +38,7 @@ fn validate(root: Check) {
 
 fn port(entry: Check) {
     let (port, end) = (entry.at("port"), entry.at("endPort"));
-    protocol(entry.at("protocol"));
+    entry.at("protocol").one_of(&["TCP", "UDP", "SCTP"]);
     match (port.value, end.present()) {
         (Value::Null, None) => {}
         (_, None) => port.port_or_name(),

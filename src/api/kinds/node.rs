@@ -102,9 +102,9 @@ fn taints(root: Check) {
     }
 }
 
-/// Warns if the text here is a node label that has been replaced.
-pub(super) fn warn_about_label(key: Check) {
-    let advice = match key.text() {
+/// What to say about a node label that has been replaced.
+pub(super) fn deprecated_node_label(key: &str) -> Option<&'static str> {
+    Some(match key {
         "beta.kubernetes.io/arch" => r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#,
         "beta.kubernetes.io/os" => r#"deprecated since v1.14; use "kubernetes.io/os" instead"#,
         "failure-domain.beta.kubernetes.io/region" => {
@@ -116,7 +116,6 @@ pub(super) fn warn_about_label(key: Check) {
         "beta.kubernetes.io/instance-type" => {
             r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#
         }
-        _ => return,
-    };
-    key.warn_here(format_args!("{} is {advice}", key.text()));
+        _ => return None,
+    })
 }

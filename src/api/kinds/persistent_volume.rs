@@ -2,17 +2,15 @@
 
 use super::{
     csi_driver,
-    persistent_volume_claim::{access_modes, protect, warn_about_class_annotation, warn_about_fraction},
+    node::deprecated_node_label,
+    persistent_volume_claim::{access_modes, protect, warn_about_class_annotation},
 };
 use crate::{
     api::{
         Status, Transaction,
         kind::{Deletion, Kind, Part},
     },
-    schema::{
-        check::{Check, Reason, amounts, names, selectors},
-        quantity::Quantity,
-    },
+    schema::check::{Check, amounts, names, selectors},
     value::Value,
 };
 
@@ -115,13 +113,32 @@ fn validate(root: Check) {
         spec.member("persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
     }
     root.at("spec.volumeMode").shown_as("volumeMode").immutable();
-    if !old["nodeAffinity"].is_null() {
-        root.at("spec.nodeAffinity").shown_as("nodeAffinity").immutable_struct();
+    let affinity = root.at("spec.nodeAffinity").shown_as("nodeAffinity");
+    if !old["nodeAffinity"].is_null()
+        && affinity.changed()
+        && *affinity.value != with_current_labels(&old["nodeAffinity"])
+    {
+        affinity.invalid_struct("field is immutable, except for updating from beta label to GA");
     }
     let attributes = spec.at("volumeAttributesClassName");
     if attributes.changed() && attributes.value.is_null() {
         attributes.forbidden("update from non-nil value to nil is forbidden");
     }
+}
+
+fn with_current_labels(affinity: &Value) -> Value {
+    let mut affinity = affinity.clone();
+    for term in affinity.items_mut("required.nodeSelectorTerms") {
+        for expression in term.items_mut("matchExpressions") {
+            // The advice quotes the label that replaces it.
+            if let Some(label) =
+                deprecated_node_label(expression["key"].text()).and_then(|advice| advice.split('"').nth(1))
+            {
+                expression.set("key", label);
+            }
+        }
+    }
+    affinity
 }
 
 fn validate_spec(spec: Check) {
@@ -133,9 +150,7 @@ fn validate_spec(spec: Check) {
         capacity.unsupported(&["storage"]);
     }
     for (_, size) in capacity.entries() {
-        if Quantity::of(size.value).is_negative() {
-            size.fail(Reason::Invalid, size.text(), "must be a valid resource quantity");
-        }
+        amounts::size(size);
         amounts::positive(size);
     }
     let policy = spec.at("persistentVolumeReclaimPolicy");
@@ -169,7 +184,7 @@ fn validate_spec(spec: Check) {
 fn sources(spec: Check) {
     let mut given = SOURCES.iter().filter(|(name, ..)| !spec.value[*name].is_null());
     let Some((name, _, required)) = given.next() else { return spec.missing("must specify a volume type") };
-    let source = spec.at(name);
+    let source = spec.at(name).shown_as(if *name == "gcePersistentDisk" { "persistentDisk" } else { name });
     required.iter().for_each(|field| drop(source.at(field).required()));
     let path = source.at("path");
     if matches!(*name, "hostPath" | "local") {
@@ -207,9 +222,14 @@ fn warn(root: Check, spec: Check) {
         let advice = "The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.";
         spec.at("persistentVolumeReclaimPolicy").warn_here(advice);
     }
-    warn_about_fraction(spec.at("capacity").key("storage"));
+
     for term in spec.at("nodeAffinity.required.nodeSelectorTerms").items() {
-        term.at("matchExpressions").items().for_each(|expression| super::node::warn_about_label(expression.at("key")));
+        for expression in term.at("matchExpressions").items() {
+            let key = expression.at("key");
+            if let Some(advice) = deprecated_node_label(key.text()) {
+                key.warn_here(format_args!("{} is {advice}", key.text()));
+            }
+        }
     }
     for (source, when) in RETIRED.iter().filter(|(source, _)| !spec.value[*source].is_null()) {
         spec.at(source).warn_here(when);

@@ -37,6 +37,7 @@ pub(super) static KIND: Kind = Kind {
     accept: allow_growth,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     deletion: Deletion::RETURNS_OBJECT,
+    metadata_reruns: (2, 1),
     ..Kind::PLAIN
 };
 
@@ -123,7 +124,7 @@ fn validate(root: Check) {
     if size(root.value) < size(old) && size(root.value) <= Quantity::of(old.at("status.capacity.storage")) {
         requested.at("storage").forbidden("field can not be less than status.capacity");
     }
-    spec.at("volumeMode").shown_as("volumeMode").immutable();
+    root.at("spec.volumeMode").shown_as("volumeMode").immutable();
     let attributes = spec.at("volumeAttributesClassName");
     if attributes.changed()
         && attributes.value.is_empty()
@@ -142,7 +143,7 @@ pub(super) fn warn_about_class_annotation(root: Check) {
     }
 }
 
-pub(super) fn warn_about_fraction(size: Check) {
+fn warn_about_fraction(size: Check) {
     let bytes = Quantity::of(size.value);
     if bytes.rounded_up(0) != bytes {
         size.warn_here(format_args!("fractional byte value {} is invalid, must be an integer", size.value));
@@ -195,7 +196,7 @@ pub(super) fn access_modes(modes: Check) {
 
 fn validate_status(root: Check) {
     let status = root.at("status");
-    status.at("capacity").entries().for_each(|(_, amount)| amounts::amount_of(amount, "storage"));
+    status.at("capacity").entries().for_each(|(_, amount)| amounts::size(amount));
     let known_name = |place: Check, name: &str| {
         place.text_is(name, names::qualified_name);
         let is_known = name == "storage" || (name.contains('/') && !name.contains("kubernetes.io/"));
@@ -212,7 +213,7 @@ fn validate_status(root: Check) {
     }
     for (name, amount) in status.at("allocatedResources").entries() {
         known_name(amount.shown_as(""), name);
-        amounts::amount_of(amount, "storage");
+        amounts::size(amount);
     }
 }
 

@@ -2,10 +2,7 @@
 
 use crate::{
     api::kind::{Deletion, Kind, Part},
-    schema::{
-        check::{Check, amounts},
-        quantity::Quantity,
-    },
+    schema::check::{Check, Reason, amounts},
     value::Value,
 };
 
@@ -27,19 +24,20 @@ pub(super) static KIND: Kind = Kind {
         ..Part::STATUS
     }],
     deletion: Deletion::RETURNS_OBJECT,
+    metadata_reruns: (0, 1),
     ..Kind::PLAIN
 };
 
 fn validate(root: Check) {
     let (hard, scopes) = (root.at("spec.hard"), root.at("spec.scopes"));
     limits(hard);
-    scopes.items().for_each(|scope| scope_fits(scopes, scopes, scope.text(), hard.value));
+    scopes.items().for_each(|scope| scope_fits(scopes, (scopes, scopes), scope.text(), hard.value));
     no_conflicts(scopes, scopes, scopes.value.items().iter());
     let expressions = root.at("spec.scopeSelector.matchExpressions");
     for expression in expressions.items().map(|item| item.shown_as("")) {
         let (scope, operator, values) =
             (expression.at("scopeName"), expression.at("operator"), expression.at("values"));
-        scope_fits(scope, root.at("spec.scopeSelector"), scope.text(), hard.value);
+        scope_fits(scope, (expressions, root.at("spec.scopeSelector")), scope.text(), hard.value);
         if POD_SCOPES.contains(&scope.text()) {
             let scopes = "ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, \
                           ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity";
@@ -62,9 +60,6 @@ fn validate(root: Check) {
         scopes.old().is_none_or(|old| has_all(old, scopes.value) && has_all(scopes.value, old)),
         "field is immutable",
     );
-    if root.old().is_none() {
-        warn_about_requests_above_limits(hard);
-    }
 }
 
 fn limits(list: Check) {
@@ -77,7 +72,8 @@ fn limits(list: Check) {
     }
 }
 
-fn scope_fits(place: Check, shown: Check, scope: &str, hard: &Value) {
+/// A scope that does not suit a resource is blamed on `list`, with the value at `shown`.
+fn scope_fits(place: Check, (list, shown): (Check, Check), scope: &str, hard: &Value) {
     if !POD_SCOPES.contains(&scope) && !matches!(scope, "PriorityClass" | "VolumeAttributesClass") {
         place.invalid("unsupported scope");
     }
@@ -90,7 +86,7 @@ fn scope_fits(place: Check, shown: Check, scope: &str, hard: &Value) {
         _ => true,
     };
     for _ in hard.entries().iter().filter(|(name, _)| amounts::is_limited_by_quota(name) && !applies(name)) {
-        place.invalid_showing(shown, "unsupported scope applied to resource");
+        list.fail(Reason::Invalid, &shown.printed_as_struct(), "unsupported scope applied to resource");
     }
 }
 
@@ -98,19 +94,6 @@ fn no_conflicts<'a>(place: Check, shown: Check, scopes: impl Iterator<Item = &'a
     for pair in [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]] {
         if pair.iter().all(|wanted| scopes.clone().any(|scope| scope == wanted)) {
             place.invalid_showing(shown, "conflicting scopes");
-        }
-    }
-}
-
-fn warn_about_requests_above_limits(hard: Check) {
-    for name in ["cpu", "memory", "storage", "ephemeral-storage"] {
-        let (request, limit) = (format!("requests.{name}"), format!("limits.{name}"));
-        let request = if hard.value[&*request].is_null() && matches!(name, "cpu" | "memory") { name } else { &request };
-        if let Some((asked, most)) = hard.value.get(request).zip(hard.value.get(&limit))
-            && Quantity::of(asked) > Quantity::of(most)
-        {
-            let (asked, most) = (asked.text(), most.text());
-            hard.warn(format_args!("ResourceQuota {request} ({asked}) should be less than {limit} ({most})"));
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use crate::{
     api::kind::Kind,
-    schema::check::{Check, names, selectors},
+    schema::check::{Check, Reason, names, selectors},
 };
 
-pub(super) static KIND: Kind = Kind { name: names::path_segment, validate, creates_on_update: true, ..Kind::PLAIN };
+pub(super) static KIND: Kind =
+    Kind { name: names::path_segment, validate, creates_on_update: true, metadata_reruns: (2, 1), ..Kind::PLAIN };
 
 fn validate(root: Check) {
     root.at("rules").items().for_each(|item| rule(item, root.value["kind"] == "Role"));
@@ -14,7 +15,9 @@ fn validate(root: Check) {
         all.required_because("at least one clusterRoleSelector required if aggregationRule is non-nil");
         for selector in all.items() {
             selectors::label_selector(selector);
-            selector.must(selectors::is_usable(selector.value), "invalid label selector.");
+            if !selectors::is_usable(selector.value) {
+                selector.fail(Reason::Invalid, "null", "invalid label selector.");
+            }
         }
     }
 }

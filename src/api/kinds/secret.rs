@@ -65,7 +65,13 @@ fn json_object(entry: Check) {
             let name = other.type_name().replace("integer", "number").replace("boolean", "bool");
             format!("json: cannot unmarshal {name} into Go value of type map[string]interface {{}}")
         }
-        Err(error) => error.to_string(),
+        Err(error) if error.is_eof() => "unexpected end of JSON input".into(),
+        Err(error) => {
+            let line = bytes.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let letter = char::from(*line.get(error.column().saturating_sub(1)).unwrap_or(&b' '));
+            let wanted = if error.to_string().starts_with("key") { "object key string" } else { "value" };
+            format!("invalid character {letter:?} looking for beginning of {wanted}")
+        }
     };
     entry.invalid_text("<secret contents redacted>", why);
 }

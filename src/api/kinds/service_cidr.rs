@@ -2,11 +2,17 @@
 
 use crate::{
     api::kind::{Kind, Part},
-    schema::check::{Check, ip},
+    schema::check::{Check, Reason, ip},
 };
 
-pub(super) static KIND: Kind =
-    Kind { validate, parts: &[Part::ONLY_STATUS], keeps_status_on_create: true, ..Kind::PLAIN };
+pub(super) static KIND: Kind = Kind {
+    validate,
+    parts: &[Part { unowned: &["spec"], ..Part::ONLY_STATUS }],
+    unowned: Some(&[]),
+    keeps_status_on_create: true,
+    metadata_reruns: (0, 1),
+    ..Kind::PLAIN
+};
 
 fn validate(root: Check) {
     let cidrs = root.at("spec.cidrs");
@@ -16,13 +22,14 @@ fn validate(root: Check) {
         return cidrs.immutable();
     }
     cidrs.items().take(old_count.unwrap_or(0)).for_each(|cidr| cidr.immutable());
-    if old_count == Some(count)
-        || !cidrs.required_because("at least one CIDR required")
-        || !cidrs.must(count <= 2, "may only hold up to 2 values")
-    {
+    if old_count == Some(count) || !cidrs.required_because("at least one CIDR required") {
         return;
     }
+    if count > 2 {
+        return cidrs.fail(Reason::Invalid, &format!("{{\"CIDRs\":{}}}", cidrs.value), "may only hold up to 2 values");
+    }
+    let before = cidrs.problem_count();
     cidrs.items().for_each(|cidr| cidr.is(ip::canonical_cidr));
     let detail = "may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64";
-    cidrs.must(count == 1 || ip::is_dual_stack(cidrs.value), detail);
+    cidrs.must(count == 1 || cidrs.problem_count() > before || ip::is_dual_stack(cidrs.value), detail);
 }

@@ -64,7 +64,7 @@ fn topologies(terms: Check) {
                 .filter(|(index, _)| values.repeats(*index, &[]))
                 .for_each(|(_, value)| value.duplicate());
             key.is(names::qualified_name);
-            super::node::warn_about_label(key);
+            super::node::deprecated_node_label(key.text()).into_iter().for_each(|advice| key.warn_here(advice));
             if expressions.repeats(index, &["key"]) {
                 key.duplicate();
             }

@@ -2,14 +2,18 @@
 
 use super::csi_driver::driver_name;
 use crate::{
-    api::kind::{Deletion, Kind, Part},
+    api::{
+        Status, Transaction,
+        kind::{Deletion, Kind, Part},
+    },
     schema::check::{Check, names},
+    value::Value,
 };
 
 pub(super) static KIND: Kind = Kind {
     validate,
     metadata_reruns: (2, 0),
-    parts: &[Part { validate: validate_status, ..Part::ONLY_STATUS }],
+    parts: &[Part { prepare: drop_error_codes, validate: validate_status, ..Part::ONLY_STATUS }],
     updates_without_version: false,
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
@@ -31,6 +35,13 @@ fn validate(root: Check) {
         volume.if_present(names::dns_subdomain);
     }
     spec.immutable_struct();
+}
+
+/// Their feature gate is off by default.
+fn drop_error_codes(_: &mut Transaction, attachment: &mut Value, _: Option<&Value>) -> Result<(), Status> {
+    attachment.remove("status.attachError.errorCode");
+    attachment.remove("status.detachError.errorCode");
+    Ok(())
 }
 
 fn validate_status(root: Check) {

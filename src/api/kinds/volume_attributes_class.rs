@@ -13,6 +13,7 @@ pub(super) static KIND: Kind = Kind {
     },
     validate,
     deletion: Deletion::RETURNS_OBJECT,
+    metadata_reruns: (2, 1),
     ..Kind::PLAIN
 };
 

@@ -153,7 +153,7 @@ fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&Fi
     let Target { resource, subresource, .. } = &tx.write.target;
     let ignored = match kinds::of(resource).part(subresource) {
         Some(part) => part.unowned,
-        None if subresource.is_empty() && resource.has_status() => &["status"],
+        None if subresource.is_empty() && resource.has_status() => kinds::of(resource).unowned.unwrap_or(&["status"]),
         None => &[],
     };
     let other_version = |version: &str| match subresource.as_str() {

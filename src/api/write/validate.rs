@@ -54,7 +54,8 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
         }
     }
     if is_strict && kinds::needs_qualified_finalizers(resource) {
-        metadata.at("finalizers").items().for_each(metadata::finalizer);
+        let runs = if old.is_none() { 1 } else { reruns.0 + reruns.1 };
+        (0..runs).for_each(|_| metadata.at("finalizers").items().for_each(metadata::finalizer));
     }
     match &resource.custom {
         Some(custom) => kinds::validate_custom(root, resource, custom, subresource),

@@ -1,6 +1,6 @@
 //! The names of countable resources, such as `requests.cpu`, and amounts of them.
 
-use super::{Check, names};
+use super::{Check, Reason, names};
 use crate::schema::quantity::Quantity;
 
 const COUNTED: [&str; 9] = [
@@ -61,4 +61,13 @@ pub(crate) fn container_resource_name(name: &str) -> Vec<String> {
         problems.push("doesn't follow extended resource name standard".into());
     }
     problems
+}
+
+/// A size in bytes that is not negative.
+pub(crate) fn size(place: Check) {
+    let size = Quantity::of(place.value);
+    if size.is_negative() {
+        let bytes = size.rounded_up(0).as_int().unwrap_or(i64::MIN);
+        place.fail(Reason::Invalid, &bytes.to_string(), "must be a valid resource quantity");
+    }
 }

@@ -24,6 +24,7 @@ pub(super) static KIND: Kind = Kind {
     creates_on_update: true,
     deletion: Deletion { release: addresses::release, ..Deletion::RETURNS_OBJECT },
     selectable: &[("spec.clusterIP", "spec.clusterIP", ""), ("spec.type", "spec.type", "")],
+    metadata_reruns: (0, 1),
     ..Kind::PLAIN
 };
 
