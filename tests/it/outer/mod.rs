@@ -1,0 +1,75 @@
+//! Real clients against the real binary. `KUBE_REWIND_CLIENTS` names their folder, which `tools/reference-server bin`
+//! prints.
+
+mod helm;
+mod kubectl;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::server::process::Process;
+
+/// A server, and a home for clients that know of no other.
+struct Site {
+    server: Process,
+    home: TempDir,
+    programs: PathBuf,
+}
+
+impl Site {
+    /// `arguments` go to `serve`.
+    async fn start(arguments: &str) -> Result<Site> {
+        let programs = std::env::var_os("KUBE_REWIND_CLIENTS").context("KUBE_REWIND_CLIENTS is not set")?;
+        let home = TempDir::new()?;
+        let (server, _) = Process::serve(home.path(), arguments).await?;
+        Ok(Site { server, home, programs: std::path::absolute(programs)? })
+    }
+
+    /// A program and its arguments, which hold no spaces, run in `files/`.
+    fn command(&self, line: &str) -> Command {
+        let (program, arguments) = line.split_once(' ').unwrap_or((line, ""));
+        let mut command = Command::new(self.programs.join(program));
+        // `kubectl diff` needs `diff`. Nothing else of the user's environment gets through.
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("HOME", self.home.path()).env("TMPDIR", self.home.path());
+        command.arg("--kubeconfig").arg(self.home.path().join("kubeconfig")).args(arguments.split(' '));
+        command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/outer/files"));
+        command
+    }
+
+    /// What a command prints, which must succeed without a warning.
+    fn run(&self, line: &str) -> Result<String> {
+        let output = self.command(line).output()?;
+        let complaints = String::from_utf8(output.stderr)?;
+        ensure!(output.status.success() && complaints.is_empty(), "{line}: {}: {complaints}", output.status);
+        Ok(squeeze(&String::from_utf8(output.stdout)?))
+    }
+
+    /// All that a command prints, which must exit with 1.
+    fn refused(&self, line: &str) -> Result<String> {
+        let output = self.command(line).output()?;
+        let text = String::from_utf8([output.stdout, output.stderr].concat())?;
+        ensure!(output.status.code() == Some(1), "{line}: {}: {text}", output.status);
+        Ok(squeeze(&text))
+    }
+
+    /// The value at a JSONPath of an object such as `deployment/web`.
+    fn field(&self, object: &str, path: &str) -> Result<String> {
+        self.run(&format!("kubectl get {object} --show-managed-fields -o jsonpath={{{path}}}"))
+    }
+}
+
+/// With one space between the words of each line, since the width of a column depends on what is in it.
+fn squeeze(text: &str) -> String {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("\n")
+}
+
+#[track_caller]
+fn assert_shows(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
+}
