@@ -45,10 +45,10 @@ fn is_deleted(version: &Version) -> bool {
     !version.metadata()["deletionTimestamp"].is_null()
 }
 
-fn patch(definition: &Version, subresource: &str, patch: &Value) -> Vec<Write> {
+/// Through the status, where a spec that is no longer valid is not in the way.
+fn patch(definition: &Version, patch: &Value) -> Vec<Write> {
     let resource = builtin::versions(&Collection::DEFINITIONS.group, &Collection::DEFINITIONS.resource).next();
-    let target =
-        resource.map(|resource| Target::new(resource, "", &definition.key().name).with_subresource(subresource));
+    let target = resource.map(|resource| Target::new(resource, "", &definition.key().name).with_subresource("status"));
     target.map(|target| Write::by_server(target, Verb::MergePatch, patch)).into_iter().collect()
 }
 
@@ -64,7 +64,7 @@ fn set_status(definition: &Version, change: impl FnOnce(&mut Value, &str)) -> Ve
     for list in ["acceptedNames.shortNames", "acceptedNames.categories"] {
         status.slot(list);
     }
-    patch(definition, "status", &map! {"status" => status})
+    patch(definition, &map! {"status" => status})
 }
 
 fn establish(head: &View, definition: &Version) -> Vec<Write> {
@@ -134,7 +134,7 @@ fn empty(head: &View, definition: &Version, changed: &Version) -> Vec<Write> {
     let instances = resource.map_or(Vec::new(), |resource| head.list(&super::collection_of(resource), ""));
     let Some(resource) = resource.filter(|_| !instances.is_empty()) else {
         let others: Value = finalizers.iter().filter(|name| *name != crd::CLEANUP).collect();
-        return patch(definition, "", &map! {"metadata" => map! {"finalizers" => others}});
+        return patch(definition, &map! {"metadata" => map! {"finalizers" => others}});
     };
     let condition = ["Terminating", "True", "InstanceDeletionInProgress", "CustomResource deletion is in progress"];
     let announcement = set_status(definition, |object, now| crd::set_condition(object, now, condition));

@@ -56,7 +56,7 @@ impl Filter {
     fn matches(&self, version: &Version) -> bool {
         (self.target.namespace.is_empty() || self.target.namespace == version.key().namespace)
             && (self.labels.is_empty() || self.labels.matches(&version.metadata()["labels"]))
-            && self.fields.matches(version)
+            && self.fields.matches(&self.target.resource, version)
     }
 
     pub(crate) fn select(&self, view: &View) -> Vec<Arc<Version>> {

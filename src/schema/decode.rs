@@ -5,17 +5,20 @@ use super::{
     Field, ObjectSchema, Scalar, Schema,
     go_scalar::{DecodeError, go_scalar, wrong_type},
 };
-use crate::value::{Map, Value};
+use crate::value::{Map, Value, json};
 
 /// Decodes `value` in place and returns the paths of the unknown fields that it dropped.
 /// Subtrees shared with `decoded`, an earlier result, are skipped.
 pub(crate) fn decode(value: &mut Value, schema: &Schema, decoded: &Value) -> Result<Vec<String>, DecodeError> {
-    let mut walk = Decoder { unknown: Vec::new() };
+    let mut walk = Decoder { unknown: Vec::new(), refused_at: None, is_at_root: true };
     let is_builtin = schema.object.as_ref().is_some_and(|object| object.go_type.is_some());
     if is_builtin {
         walk.go(value, schema, decoded)?
     } else {
-        walk.custom(value, schema, decoded)?
+        walk.custom(value, schema, decoded).map_err(|error| match &walk.refused_at {
+            Some(path) => DecodeError::text(format!("{}: {error}", path.trim_start_matches('.'))),
+            None => error,
+        })?
     }
     Ok(walk.unknown.into_iter().map(|path| path.strip_prefix('.').unwrap_or(&path).to_owned()).collect())
 }
@@ -38,6 +41,9 @@ pub(super) fn zero(schema: &Schema) -> Value {
 
 struct Decoder {
     unknown: Vec<String>,
+    /// The path of an embedded resource's field that did not decode.
+    refused_at: Option<String>,
+    is_at_root: bool,
 }
 
 impl Decoder {
@@ -48,11 +54,11 @@ impl Decoder {
         step: impl FnOnce(&mut Decoder) -> Result<(), DecodeError>,
     ) -> Result<(), DecodeError> {
         let before = self.unknown.len();
-        step(self)?;
-        for path in &mut self.unknown[before..] {
+        let result = step(self);
+        for path in self.unknown[before..].iter_mut().chain(&mut self.refused_at) {
             path.insert_str(0, &place.map_or_else(|index| format!("[{index}]"), |key| format!(".{key}")));
         }
-        Ok(())
+        result
     }
 
     fn go(&mut self, value: &mut Value, schema: &Schema, old: &Value) -> Result<(), DecodeError> {
@@ -110,6 +116,21 @@ impl Decoder {
         result
     }
 
+    fn embedded_metadata(&mut self, value: &mut Value, schema: &Schema, old: &Value) -> Result<(), DecodeError> {
+        let sent = value.clone();
+        self.go(value, schema, old).map_err(|error| self.refuse(&sent, error))
+    }
+
+    fn embedded_type(&mut self, value: &mut Value, _: &Schema, _: &Value) -> Result<(), DecodeError> {
+        if value.as_str().is_some() { Ok(()) } else { Err(self.refuse(value, "must be a string")) }
+    }
+
+    /// An error that will be told with its path.
+    fn refuse(&mut self, value: &Value, why: impl std::fmt::Display) -> DecodeError {
+        self.refused_at = Some(String::new());
+        DecodeError::text(format!("Invalid value: {}: {why}", json::go_text(value)))
+    }
+
     fn custom(&mut self, value: &mut Value, schema: &Schema, old: &Value) -> Result<(), DecodeError> {
         if value.shares(old) {
             return Ok(());
@@ -117,17 +138,23 @@ impl Decoder {
         let mut result = Ok(());
         match (&mut *value, schema) {
             (Value::Map(map), Schema { object: Some(object), .. }) => {
+                let is_embedded = object.is_resource && !std::mem::take(&mut self.is_at_root);
                 object.add_missing_defaults(map);
                 map.retain(|key, child| {
                     let field = object.field(key).map(|field| &*field.schema);
                     let Some(schema) = field.or(object.rest.as_deref().filter(|_| object.keeps_rest)) else {
-                        self.unknown.push(format!(".{key}"));
-                        return false;
+                        self.unknown.extend((!object.keeps_rest).then(|| format!(".{key}")));
+                        return object.keeps_rest;
                     };
                     if !schema.replace_null(child) {
                         return false;
                     }
-                    let step = if object.is_resource && key == "metadata" { Decoder::go } else { Decoder::custom };
+                    let step = match key.as_str() {
+                        "metadata" if is_embedded => Decoder::embedded_metadata,
+                        "metadata" if object.is_resource => Decoder::go,
+                        "apiVersion" | "kind" if is_embedded => Decoder::embedded_type,
+                        _ => Decoder::custom,
+                    };
                     if result.is_ok() {
                         result = self.child(Ok(key), |walk| step(walk, child, schema, &old[key.as_str()]));
                     }

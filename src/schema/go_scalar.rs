@@ -127,7 +127,7 @@ impl DecodeError {
         self
     }
 
-    fn text(text: String) -> DecodeError {
+    pub(super) fn text(text: String) -> DecodeError {
         DecodeError { problem: Mismatch::Text(text), holder: None, fields: Vec::new() }
     }
 

@@ -100,7 +100,12 @@ impl Quantity {
 
     /// The amount, if it was written without a fraction or a suffix finer than one, and fits.
     pub(crate) fn as_written_int(self) -> Option<i64> {
-        self.as_int().filter(|_| self.exponent >= 0)
+        // The server keeps no integer for a binary amount that may have 15 digits, such as `100Ti`.
+        let is_short = |amount: &i64| {
+            let power = amount.trailing_zeros().min(60) / 10;
+            *amount == 0 || (amount.unsigned_abs() >> (10 * power)).ilog10() + 3 * power < 14
+        };
+        self.as_int().filter(|amount| self.exponent >= 0 && (self.notation != Notation::Binary || is_short(amount)))
     }
 
     pub(crate) fn as_float(self) -> f64 {

@@ -11,13 +11,13 @@ use crate::{
 };
 
 pub(super) static KIND: Kind = Kind {
-    admit: |tx, _, old| {
+    admit: |tx, object, old| {
         let resource = &tx.write.target.resource;
         let is_terminating =
             resource.custom.as_ref().is_some_and(|custom| !custom.crd.at("metadata.deletionTimestamp").is_null());
         if old.is_none() && is_terminating {
             let why = "create not allowed while custom resource definition is terminating";
-            return Err(crate::api::Status::forbidden(resource.named(&tx.write.target.name), why));
+            return Err(crate::api::Status::forbidden(resource.named(object.at("metadata.name").text()), why));
         }
         Ok(())
     },
@@ -36,11 +36,11 @@ pub(super) static KIND: Kind = Kind {
     ..Kind::PLAIN
 };
 
-pub(in crate::api) fn validate(object: Check, resource: &Resource, custom: &Custom, subresource: &str) {
-    if !object.at("kind").must(object.value["kind"] == *resource.kind, format_args!("must be {}", resource.kind)) {
+pub(in crate::api) fn validate(object: Check, custom: &Custom, subresource: &str) {
+    custom.validator().validate(object, subresource == "status");
+    if object.problem_count() > 0 {
         return;
     }
-    custom.validator().validate(object, subresource == "status");
     let finalizers = object.at("metadata.finalizers");
     let is_new = |name: &&Value| !finalizers.old().unwrap_or_default().items().contains(name);
     for name in finalizers.value.items().iter().filter(is_new).map(Value::text) {

@@ -18,6 +18,7 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["spec"]),
     validate: crd::check,
+    metadata_reruns: (0, 1),
     parts: &[Part { validate: crd::check_status, unowned: &["spec", "metadata"], ..Part::STATUS }],
     updates_without_version: false,
     deletion: Deletion {

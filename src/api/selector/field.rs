@@ -1,7 +1,7 @@
 //! Field selectors such as `spec.nodeName=east,status.phase!=Running`.
 
 use crate::{
-    api::kinds,
+    api::{kinds, present},
     projection::Version,
     schema::Resource,
     value::{Str, Value},
@@ -50,11 +50,14 @@ impl FieldSelector {
         self.0.is_empty()
     }
 
-    pub(crate) fn matches(&self, version: &Version) -> bool {
+    pub(crate) fn matches(&self, resource: &Resource, version: &Version) -> bool {
+        // A custom resource's fields may only get their defaults when it is read.
+        let is_declared = |term: &Term| resource.custom.is_some() && !term.field.0.starts_with("metadata.");
+        let served = self.0.iter().any(is_declared).then(|| present::bare(resource, version));
+        let read = |path: &str| served.as_ref().map_or_else(|| version.at(path), |served| served.at(path));
         self.0.iter().all(|Term { field: (path, missing), text, is_equal }| {
             *is_equal
-                == match path.split('|').map(|path| version.at(path)).find(|value| !value.is_null()).unwrap_or_default()
-                {
+                == match path.split('|').map(read).find(|value| !value.is_null()).unwrap_or_default() {
                     Value::Null => text == missing,
                     Value::Str(value) => text == value,
                     other => *text == other.to_string(),

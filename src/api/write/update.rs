@@ -74,12 +74,19 @@ fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
     let target = &tx.write.target;
     let path = scale::replicas_path(&target.resource);
     let field = FieldPath::dotted(path);
-    let view = Owned {
+    let mut view = Owned {
         object: scale::view(&target.resource, &live.object),
         ownership: fields::scale::to_scale(&live.ownership, &field),
     };
+    // The server marks a custom resource's missing count with a number that no client would send.
+    if target.resource.custom.is_some() && live.object.at(path).is_null() {
+        view.object.set("spec.replicas", i32::MIN);
+    }
     let scale = proposal(tx, Some(&view))?;
     let replicas = scale.object.at("spec.replicas").as_int().unwrap_or(0);
+    if replicas == i64::from(i32::MIN) && target.resource.custom.is_some() {
+        return Err(Status::bad_request(format_args!("the spec replicas field \".{path}\" cannot be empty")));
+    }
     if replicas < 0 && target.resource.custom.is_none() {
         let problem =
             Problem::new(Reason::Invalid, "spec.replicas", &replicas.to_string(), "must be greater than or equal to 0");

@@ -2,6 +2,7 @@
 
 use crate::{
     api::{Status, Transaction, kinds},
+    log::Collection,
     schema::check::{Problem, Report, metadata, names},
     value::Value,
 };
@@ -15,12 +16,17 @@ pub(super) fn validate(
 ) -> Result<(), Status> {
     let resource = &tx.write.target.resource;
     let (mut problems, warnings) = findings(tx, subresource, object, old);
-    if let Some(old) = old.filter(|_| !problems.is_empty() && resource.custom.is_none()) {
+    let has_own_ratcheting = resource.custom.is_some() || resource.group == Collection::DEFINITIONS.group;
+    if let Some(old) = old.filter(|_| !problems.is_empty() && !has_own_ratcheting) {
         // Only a fixture can be stored invalid. What was already wrong with it is not this write's fault.
         let (inherited, _) = findings(tx, subresource, old, Some(old));
         problems.retain(|problem| {
             !inherited.iter().any(|old| (old.reason, &old.field) == (problem.reason, &problem.field))
         });
+    }
+    // A custom resource hears of the rules that it was excused from, even if it is refused.
+    if problems.is_empty() || resource.custom.is_some() {
+        warnings.into_iter().for_each(|warning| tx.warn(warning));
     }
     if !problems.is_empty() {
         return Err(Status::invalid(
@@ -28,7 +34,6 @@ pub(super) fn validate(
             &problems,
         ));
     }
-    warnings.into_iter().for_each(|warning| tx.warn(warning));
     Ok(())
 }
 
@@ -43,6 +48,10 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
     let metadata = root.at("metadata");
     let is_strict = tx.settings.strict && resource.custom.is_none();
 
+    if resource.custom.is_some() && object["kind"] != *resource.kind {
+        root.at("kind").invalid(format_args!("must be {}", resource.kind));
+        return (report.problems.take(), Vec::new());
+    }
     if old.is_none() {
         metadata::check(metadata, resource.namespaced, kind.name);
     } else if metadata.changed() {
@@ -58,7 +67,7 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
         (0..runs).for_each(|_| metadata.at("finalizers").items().for_each(metadata::finalizer));
     }
     match &resource.custom {
-        Some(custom) => kinds::validate_custom(root, resource, custom, subresource),
+        Some(custom) => kinds::validate_custom(root, custom, subresource),
         None if is_strict => rules(root),
         None => {}
     }

@@ -163,6 +163,8 @@ impl<'a> Estimator<'a> {
                         ..own
                     };
                 }
+                // Only the method, whose text stands before its bracket, is priced by size.
+                ("matches", _) if expr.args[0].at > expr.at => own.cost = 1,
                 ("dyn", [inner]) => (own.cost, own.size, own.members) = (1, inner.size, inner.members),
                 ("_[_]", [target, _]) if target_is_plain(&expr.args[0].ty) => {
                     (own.cost, own.place, own.size) =
@@ -192,7 +194,13 @@ impl<'a> Estimator<'a> {
             scan(text.most().saturating_add(1)).saturating_mul(scaled(pattern.most(), 0.25))
         };
         match (name, args) {
-            ("_==_", _) if exprs[0].ty == exprs[1].ty && exprs[0].ty.parts().0.contains('.') => (1, None),
+            ("_==_", [_, right]) if exprs[0].ty == exprs[1].ty && exprs[0].ty.parts().0.contains('.') => {
+                match exprs[0].ty.parts().0 {
+                    "kubernetes.URL" => (scan(right.size.map_or(1, |size| size.1)), None),
+                    "kubernetes.NamedFormat" => (7, None),
+                    _ => (1, None),
+                }
+            }
             ("_==_" | "_!=_", [a, b]) => (scan(a.most().min(b.most())), None),
             ("_<_" | "_<=_" | "_>_" | "_>=_", [a, b]) if are_texts() => {
                 (scan(a.most().min(b.most())).max(is_dynamic.into()), None)

@@ -198,7 +198,8 @@ impl<'a> Evaluator<'a> {
         match (kind, self.evaluate(&args[0])?) {
             (Loop::OptionalMap | Loop::OptionalFlatMap, range) => self.map_optional(kind, range, &args[1]),
             (_, range) if !range.is_list() && !range.is_map() => {
-                Err(format!("got '{}', expected iterable type", range.type_name()).into())
+                let (first, rest) = range.type_name().trim_end_matches("_type").split_at(1);
+                Err(format!("got 'types.{}{rest}', expected iterable type", first.to_uppercase()).into())
             }
             (Loop::All | Loop::Exists, range) => self.quantify(kind == Loop::Exists, &range, count, &args[1]),
             (_, range) => self.collect(kind, &range, count, &args[1..]),

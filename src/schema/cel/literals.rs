@@ -6,6 +6,7 @@ use super::{
     Evaluator, Fault, Val,
     checker::mismatch,
     expr::{Expr, Issue, Op},
+    library::check_template,
 };
 use crate::schema::formats::Pattern;
 
@@ -40,6 +41,12 @@ pub(super) fn check(expr: &Expr, may_mix: bool, issues: &mut Vec<Issue>) {
             is_malformed.then(|| Issue { at: last.at, message: format!("invalid {} argument", expr.callee()) }),
         );
     }
+    if let ("format", [Expr { op: Op::Literal(Val::Str(template)), .. }, Expr { op: Op::List(_), args, .. }]) =
+        (expr.callee(), &expr.args[..])
+        && let Err((culprit, message)) = check_template(template, &args.iter().map(|arg| &arg.ty).collect::<Vec<_>>())
+    {
+        issues.push(Issue { at: culprit.map_or(expr.at, |index| args[index].at), message });
+    }
     expr.args.iter().for_each(|arg| check(arg, may_mix || expr.callee() == "format", issues));
 }
 
@@ -54,6 +61,16 @@ pub(super) fn fold(expr: &mut Expr) -> Result<(), String> {
     {
         Pattern::syntax_error(source).map_or(Ok(()), Err)?;
         *op = Op::Literal(Val::Pattern(Arc::new(Pattern::new(source.clone()))));
+    }
+    if callee == "sum" {
+        // An empty list cannot tell what it holds, so the sum gets its zero as an argument.
+        let zero = match expr.ty.parts().0 {
+            "uint" => Val::Uint(0),
+            "double" => Val::Double(0.0),
+            "duration" => Val::Duration(0),
+            _ => Val::Int(0),
+        };
+        expr.args.push(Expr { op: Op::Literal(zero), args: Vec::new(), at: expr.at, height: 1, ty: expr.ty.clone() });
     }
     let is_conversion =
         matches!(callee, "bool" | "bytes" | "double" | "duration" | "int" | "string" | "timestamp" | "uint");

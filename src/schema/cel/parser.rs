@@ -16,8 +16,6 @@ const MOST_CONTAINERS: usize = 1000;
 
 const OPERAND_STARTS: &str = "{'[', '{', '(', '.', '-', '!', 'true', 'false', 'null', NUM_FLOAT, NUM_INT, NUM_UINT, \
                               STRING, BYTES, IDENTIFIER}";
-const AFTER_OPERAND: &str =
-    "{<EOF>, '==', '!=', 'in', '<', '<=', '>=', '>', '&&', '||', '[', '.', '-', '?', '+', '*', '/', '%'}";
 
 /// Boxed, to keep the frames of a deep parse small.
 type Parsed = Result<Box<Expr>, Issue>;
@@ -120,10 +118,10 @@ impl<'a> Parser<'a> {
 
     fn whole(&mut self) -> Parsed {
         let expr = self.expression()?;
-        match (self.peek(0).class, self.peek(1).class) {
-            (Class::End, _) => Ok(expr),
-            (_, Class::End) => Err(self.unexpected("<EOF>", true)),
-            _ => Err(self.unexpected(AFTER_OPERAND, false)),
+        if self.peek(0).class == Class::End {
+            Ok(expr)
+        } else {
+            Err(self.unexpected("<EOF>", self.peek(1).class == Class::End))
         }
     }
 
@@ -245,7 +243,12 @@ impl<'a> Parser<'a> {
                 let next = self.peek(1);
                 let is_extra = next.class != Class::End
                     && (next.class != Class::Sign || OPERAND_STARTS.contains(&format!("'{}'", next.text)));
-                return Err(self.unexpected(OPERAND_STARTS, is_extra));
+                let opens_call =
+                    matches!(self.tokens[..self.next], [.., Token { class: Class::Name, .. }, Token { text: "(", .. }]);
+                return Err(self.unexpected(
+                    &OPERAND_STARTS.replace("'(',", if opens_call { "'(', ')'," } else { "'('," }),
+                    is_extra,
+                ));
             }
         };
         self.advance();

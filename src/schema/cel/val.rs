@@ -4,6 +4,7 @@ use std::{cmp::Ordering, net::IpAddr, sync::Arc};
 
 use base64::Engine;
 use chrono::{DateTime, FixedOffset, NaiveTime};
+use ipnet::IpNet;
 
 use super::{
     Fault, Shape,
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     schema::{
         ListType,
-        formats::{Pattern, Url, net::Cidr, temporal},
+        formats::{Pattern, Url, temporal},
         quantity::Quantity,
     },
     value::{Map, Str, Value},
@@ -66,7 +67,7 @@ pub(crate) enum Val<'a> {
     Url(Arc<Url>),
     Quantity(Arc<Quantity>),
     Ip(IpAddr),
-    Cidr(Cidr),
+    Cidr(IpNet),
     Semver(Arc<semver::Version>),
     Format(Str),
 }

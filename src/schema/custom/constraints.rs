@@ -16,7 +16,13 @@ pub(super) fn check(node: &Node, place: Check, old: Option<&Value>) {
     let mut walk = Walk { problems: Vec::new(), failures: 0, is_quiet: false };
     walk.value(node, Report::new(None, None).root(place.value), old.map(|old| Stored { old, node }));
     let mut seen = FxHashSet::default();
-    for problem in walk.problems.into_iter().filter(|problem| seen.insert(problem.to_string())) {
+    for mut problem in walk.problems.into_iter().filter(|problem| seen.insert(problem.to_string())) {
+        if node.is_map() && !problem.field.is_empty() {
+            // The server puts a dot before a map's key even where nothing comes before it.
+            problem.message = problem
+                .message
+                .replace(&format!(": {} in body", problem.field), &format!(": .{} in body", problem.field));
+        }
         let parts: Vec<_> = [place.path(), problem.field].into_iter().filter(|part| !part.is_empty()).collect();
         place.add(Problem { field: field_or_nil(parts.join(".")), ..problem });
     }
@@ -130,7 +136,13 @@ impl Walk {
 
     fn options(&mut self, node: &Node, place: Check) {
         let options = node.options.items();
-        if !options.is_empty() && (place.value.is_null() || !options.contains(place.value)) {
+        // The server converts the value to each option's type, which cuts off a fraction.
+        let is_option = |option: &Value| match place.value {
+            Value::Null => false,
+            Value::Float(number) if *option == *number as i64 => true,
+            value => option == value,
+        };
+        if !options.is_empty() && !options.iter().any(is_option) {
             self.fail(|| {
                 let quoted =
                     |option: &Value| go_quote(&option.as_str().map_or_else(|| json::go_text(option), str::to_owned));

@@ -131,6 +131,10 @@ impl Node {
             .map(|index| &self.properties[index].1)
     }
 
+    pub(super) fn is_map(&self) -> bool {
+        self.additional.is_some()
+    }
+
     pub(super) fn member(&self, name: &str) -> Option<&Node> {
         self.property(name).or(self.additional.as_deref())
     }
@@ -146,7 +150,7 @@ impl Node {
     ) {
         for (name, member) in value.entries() {
             if let Some(node) = self.member(name).filter(|node| wanted(&node.holds)) {
-                let place = if self.additional.is_some() { place.key(name) } else { place.member(name) };
+                let place = if self.is_map() { place.key(name) } else { place.member(name) };
                 visit(node, place, member, old.and_then(|old| old.get(name)));
             }
         }

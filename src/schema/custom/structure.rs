@@ -22,7 +22,7 @@ pub(super) fn embedded_resources(node: &Node, place: Check) {
     node.visit(place, place.value, None, |holds| holds.resources, |node, place, _, _| embedded_resources(node, place));
 }
 
-pub(super) fn embedded_resource(resource: Check) {
+fn embedded_resource(resource: Check) {
     let (api_version, kind) = (resource.at("apiVersion"), resource.at("kind"));
     let is_given = |field: Check| {
         if field.value.is_null() {
@@ -123,7 +123,7 @@ pub(super) fn scale_fields(scale: &Value, object: Check, status_only: bool) {
 }
 
 /// The value at a path such as `.spec.replicas`, which is null if missing and must otherwise have this Go type.
-pub(crate) fn scale_field<'a>(object: &'a Value, path: &str, go_type: &str) -> Result<&'a Value, String> {
+fn scale_field<'a>(object: &'a Value, path: &str, go_type: &str) -> Result<&'a Value, String> {
     let refuse = |path: &str, value: &Value, wanted: &str| {
         Err(format!(
             "{path} accessor error: {} is of the type {}, expected {wanted}",

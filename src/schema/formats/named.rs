@@ -2,8 +2,8 @@
 
 use std::{net::Ipv6Addr, sync::LazyLock};
 
-use super::{Pattern, Url, net, temporal};
-use crate::value::Str;
+use super::{Pattern, Url, temporal};
+use crate::{schema::check::ip, value::Str};
 
 /// Tells whether a text has one format.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl Format {
         Some(Format(match name.replace('-', "").as_str() {
             "bsonobjectid" => |text| text.len() == 24 && is_hex(text),
             "byte" => is_base64,
-            "cidr" => net::is_sloppy_cidr,
+            "cidr" => |text| ip::parse_cidr(text).is_some(),
             "creditcard" => is_credit_card,
             "date" => |text| temporal::date(text).is_some(),
             "datetime" => temporal::is_date_time,
@@ -32,7 +32,7 @@ impl Format {
             "email" => matching!(email_pattern()),
             "hexcolor" => matching!("^#?([[:xdigit:]]{3}){1,2}$"),
             "hostname" => is_hostname,
-            "ipv4" => |text| text.contains('.') && net::parse_sloppy_ip(text).is_some(),
+            "ipv4" => |text| text.contains('.') && ip::parse(text).is_some(),
             "ipv6" => |text| text.parse::<Ipv6Addr>().is_ok(),
             "isbn" => |text| is_isbn(text, 10) || is_isbn(text, 13),
             "isbn10" => |text| is_isbn(text, 10),

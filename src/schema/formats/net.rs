@@ -1,22 +1,10 @@
-//! IP addresses and networks.
+//! IP addresses and networks in their strict spelling, with Go's words for what is wrong.
 
-use std::{
-    fmt,
-    net::{IpAddr, Ipv4Addr, Ipv6Addr},
-};
+use std::net::IpAddr;
+
+use ipnet::IpNet;
 
 use crate::value::go_quote;
-
-/// An address with a prefix length, whose host bits need not be zero.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Cidr {
-    pub address: IpAddr,
-    pub prefix: u32,
-}
-
-fn width(address: IpAddr) -> u32 {
-    if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }
-}
 
 /// Reads an address without a zone, and words errors as Go's `netip` does.
 pub(crate) fn parse_ip(text: &str) -> Result<IpAddr, String> {
@@ -53,56 +41,34 @@ fn ipv4_error(text: &str) -> String {
 }
 
 fn ipv6_error(text: &str) -> String {
-    match text.find(|letter: char| !letter.is_ascii_hexdigit() && letter != ':') {
-        Some(place) if place == 0 || text[..place].ends_with(':') => {
-            format!("each colon-separated field must have at least one digit (at {})", go_quote(&text[place..]))
-        }
-        Some(place) => format!("unexpected character, want colon (at {})", go_quote(&text[place..])),
-        None => "address string too short".into(),
-    }
-}
-
-/// Reads an address as older API fields do, which allow leading zeros.
-pub(super) fn parse_sloppy_ip(text: &str) -> Option<IpAddr> {
-    let trimmed = |part: &str| {
-        let zeros = part.bytes().take_while(|digit| *digit == b'0').count();
-        part[zeros.min(part.trim_end_matches(['.', ':']).len().saturating_sub(1))..].to_owned()
-    };
-    text.split_inclusive(['.', ':']).map(trimmed).collect::<String>().parse().ok()
-}
-
-pub(super) fn is_sloppy_cidr(text: &str) -> bool {
-    let parts = text.split_once('/').filter(|(_, prefix)| !prefix.starts_with('+'));
-    let fits = |(address, prefix): (&str, &str)| Some(prefix.parse::<u32>().ok()? <= width(parse_sloppy_ip(address)?));
-    parts.and_then(fits) == Some(true)
-}
-
-impl Cidr {
-    pub(crate) fn parse(text: &str) -> Result<Cidr, String> {
-        let error = |reason: &str| format!("netip.ParsePrefix({}): {reason}", go_quote(text));
-        let (address, digits) = text.rsplit_once('/').ok_or_else(|| error("no '/'"))?;
-        let address = parse_ip(address).map_err(|reason| error(&reason))?;
-        let prefix = digits.parse().ok().filter(|_| digits.len() == 1 || !digits.starts_with(['0', '+']));
-        let prefix = prefix.ok_or_else(|| error(&format!("bad bits after slash: {}", go_quote(digits))))?;
-        if prefix > width(address) { Err(error("prefix length out of range")) } else { Ok(Cidr { address, prefix }) }
-    }
-
-    pub(crate) fn masked(self) -> Cidr {
-        let mask = u128::MAX.checked_shl(width(self.address).saturating_sub(self.prefix)).unwrap_or(0);
-        let address = match self.address {
-            IpAddr::V4(address) => (address & Ipv4Addr::from_bits(mask as u32)).into(),
-            IpAddr::V6(address) => (address & Ipv6Addr::from_bits(mask)).into(),
+    let (mut rest, mut has_gap) = (text.strip_prefix("::").unwrap_or(text), text.starts_with("::"));
+    for _ in 0..8 {
+        let after = rest.trim_start_matches(|digit: char| digit.is_ascii_hexdigit());
+        let reason = match (rest.len() - after.len(), after.strip_prefix(':')) {
+            (0, _) => format!("each colon-separated field must have at least one digit (at {})", go_quote(rest)),
+            (5.., _) => format!("each group must have 4 or less digits (at {})", go_quote(rest)),
+            _ if after.is_empty() => "address string too short".into(),
+            (_, None) => format!("unexpected character, want colon (at {})", go_quote(after)),
+            (_, Some("")) => format!("colon must be followed by more characters (at {})", go_quote(after)),
+            (_, Some(next)) if has_gap && next.starts_with(':') => {
+                format!("multiple :: in address (at {})", go_quote(next))
+            }
+            (_, Some(next)) => {
+                (rest, has_gap) = (next.strip_prefix(':').unwrap_or(next), has_gap || next.starts_with(':'));
+                continue;
+            }
         };
-        Cidr { address, ..self }
+        return reason;
     }
-
-    pub(crate) fn contains(self, address: IpAddr) -> bool {
-        Cidr { address, ..self }.masked() == self.masked()
-    }
+    format!("trailing garbage after address (at {})", go_quote(rest))
 }
 
-impl fmt::Display for Cidr {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", self.address, self.prefix)
-    }
+/// Bits beyond the prefix are kept.
+pub(crate) fn parse_cidr(text: &str) -> Result<IpNet, String> {
+    let error = |reason: &str| format!("netip.ParsePrefix({}): {reason}", go_quote(text));
+    let (address, digits) = text.rsplit_once('/').ok_or_else(|| error("no '/'"))?;
+    let address = parse_ip(address).map_err(|reason| error(&reason))?;
+    let prefix = digits.parse::<u64>().ok().filter(|_| digits.len() == 1 || !digits.starts_with(['0', '+']));
+    let prefix = prefix.ok_or_else(|| error(&format!("bad bits after slash: {}", go_quote(digits))))?;
+    IpNet::new(address, prefix.try_into().unwrap_or(u8::MAX)).map_err(|_| error("prefix length out of range"))
 }

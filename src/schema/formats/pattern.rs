@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::value::Str;
 
+const ASCII_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 const MOST_REPEATS: u32 = 1000;
 const MOST_CACHED: usize = 1024;
 const MOST_COMPILED_BYTES: usize = 64 << 20;
@@ -65,26 +66,33 @@ fn error(what: &str, part: &str) -> String {
 
 fn rewrite(source: &str) -> Result<String, String> {
     let mut reader = Reader { rest: source, out: String::new() };
-    let (mut depth, mut has_operand, mut last_repeat) = (0usize, false, None);
+    // How many copies the repeats make of the last operand, and at most of anything in each open group.
+    let (mut operand, mut groups, mut last_repeat) = (None::<u32>, Vec::new(), None);
     while !reader.rest.is_empty() {
         let start = reader.rest;
-        if reader.repeat()? {
+        if let Some(count) = reader.repeat()? {
             if let Some(last) = last_repeat {
                 return Err(error("invalid nested repetition operator", reader.since(last)));
-            } else if !has_operand {
-                return Err(error("missing argument to repetition operator", reader.since(start)));
             }
-            last_repeat = Some(start);
+            let copies =
+                count * operand.ok_or_else(|| error("missing argument to repetition operator", reader.since(start)))?;
+            if copies > MOST_REPEATS {
+                return Err(error("invalid repeat count", reader.since(start)));
+            }
+            (operand, last_repeat) = (Some(copies), Some(start));
             continue;
         }
-        (has_operand, last_repeat) = (!start.starts_with(['(', '|']), None);
+        if let Some(most) = groups.last_mut() {
+            *most = operand.unwrap_or(1).max(*most);
+        }
+        (operand, last_repeat) = ((!start.starts_with(['(', '|'])).then_some(1), None);
         match reader.next() {
-            Some('(') => depth += usize::from(reader.group(start)?),
-            Some(')') if depth == 0 => return Err(error("unexpected )", source)),
-            Some(syntax @ (')' | '|' | '^' | '$' | '.')) => {
-                depth -= usize::from(syntax == ')');
-                reader.out.push(syntax);
+            Some('(') => groups.extend(reader.group(start)?.then_some(1)),
+            Some(')') => {
+                operand = Some(groups.pop().ok_or_else(|| error("unexpected )", source))?);
+                reader.out.push(')');
             }
+            Some(syntax @ ('|' | '^' | '$' | '.')) => reader.out.push(syntax),
             Some('[') => reader.class(start)?,
             _ => {
                 reader.rest = start;
@@ -92,7 +100,7 @@ fn rewrite(source: &str) -> Result<String, String> {
             }
         }
     }
-    if depth > 0 { Err(error("missing closing )", source)) } else { Ok(reader.out) }
+    if groups.is_empty() { Ok(reader.out) } else { Err(error("missing closing )", source)) }
 }
 
 struct Reader<'a> {
@@ -130,21 +138,22 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Copies a repetition operator, if one is next. A brace that opens no count is a literal.
-    fn repeat(&mut self) -> Result<bool, String> {
-        let start = self.rest;
+    /// Copies a repetition operator, if one is next, and gives its count. A brace that opens no count is a literal.
+    fn repeat(&mut self) -> Result<Option<u32>, String> {
+        let (start, mut count) = (self.rest, 1);
         if !["*", "+", "?"].into_iter().any(|operator| self.take(operator)) {
             let Some((least, most)) = self.take("{").then(|| self.counts()).flatten() else {
                 self.rest = start;
-                return Ok(false);
+                return Ok(None);
             };
             if least > most || most > MOST_REPEATS {
                 return Err(error("invalid repeat count", self.since(start)));
             }
+            count = most;
         }
         self.take("?");
         self.out.push_str(self.since(start));
-        Ok(true)
+        Ok(Some(count))
     }
 
     fn counts(&mut self) -> Option<(u32, u32)> {
@@ -248,7 +257,12 @@ impl<'a> Reader<'a> {
             let member = self.rest;
             if member.is_empty() {
                 return Err(error("missing closing ]", start));
-            } else if member.starts_with("[:") && self.until(":]").is_some() {
+            } else if member.starts_with("[:")
+                && let Some(name) = self.until(":]")
+            {
+                if !ASCII_CLASSES.split(' ').any(|known| name.trim_start_matches(['[', ':', '^']) == known) {
+                    return Err(error("invalid character class range", self.since(member)));
+                }
                 self.out.push_str(self.since(member));
             } else if !self.named_class()? {
                 let low = self.letter()?;

@@ -60,8 +60,8 @@ fn whole_list<'a>(
             }
             best.clone()
         }
-        ("sum", []) => {
-            let first = items.first().cloned().unwrap_or(Val::Int(0));
+        ("sum", [zero]) => {
+            let first = items.first().unwrap_or(zero).clone();
             items
                 .iter()
                 .skip(1)

@@ -2,7 +2,7 @@
 
 use chrono::SecondsFormat;
 
-use super::{Fault, Meter, Val};
+use super::{Fault, Meter, Type, Val};
 use crate::{
     schema::formats::{go_float, temporal::SECOND},
     value::go_quote,
@@ -43,26 +43,68 @@ pub(super) fn quote(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escaped).collect::<String>())
 }
 
-pub(super) fn format(template: &str, args: &Val, meter: &mut Meter) -> Result<String, Fault> {
-    let (mut rest, mut out, mut index) = (template, String::new(), 0);
-    while let Some((plain, clause)) = rest.split_once('%') {
-        out += plain;
+/// A letter such as `f`, and a count of decimals.
+type Clause = (char, usize);
+
+/// The text before the next clause, that clause, and the text after it.
+fn next_clause(template: &str) -> Result<(String, Option<Clause>, &str), String> {
+    let (mut rest, mut plain) = (template, String::new());
+    while let Some((before, clause)) = rest.split_once('%') {
+        plain += before;
         if let Some(after) = clause.strip_prefix('%') {
-            out.push('%');
+            plain.push('%');
             rest = after;
             continue;
         }
+        let digits = clause.strip_prefix('.').map(|digits| digits.bytes().take_while(u8::is_ascii_digit).count());
+        let (decimals, after) = clause.split_at(digits.map_or(0, |digits| 1 + digits));
+        let decimals = decimals.trim_start_matches('.').parse().unwrap_or(6).min(MOST_DECIMALS);
+        return match after.chars().next().ok_or("unexpected end of string")? {
+            verb if "sdfeboxX".contains(verb) => Ok((plain, Some((verb, decimals)), &after[1..])),
+            verb => Err(format!("could not parse formatting clause: unrecognized formatting clause \"{verb}\"")),
+        };
+    }
+    Ok((plain + rest, None, ""))
+}
+
+pub(super) fn format(mut template: &str, args: &Val, meter: &mut Meter) -> Result<String, Fault> {
+    let mut out = String::new();
+    for index in 0.. {
+        let (plain, clause, rest) = next_clause(template)?;
+        out += &plain;
+        let Some((verb, decimals)) = clause else { break };
         let arg = args.item(index).ok_or_else(|| format!("index {index} out of range"))??;
-        let verb_at =
-            clause.strip_prefix('.').map_or(clause, |digits| digits.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let decimals = clause[..clause.len() - verb_at.len()].get(1..).and_then(|digits| digits.parse().ok());
-        let verb = verb_at.chars().next().ok_or("unexpected end of string")?;
-        let text = apply(verb, decimals.unwrap_or(6).min(MOST_DECIMALS), &arg, meter)?;
+        let text = apply(verb, decimals, &arg, meter)?;
         meter.read(text.len())?;
         out += &text;
-        (rest, index) = (&verb_at[verb.len_utf8()..], index + 1);
+        template = rest;
     }
-    Ok(out + rest)
+    Ok(out)
+}
+
+/// Checks a constant template against the types of its arguments. An error may name the argument at fault.
+pub(in super::super) fn check_template(mut template: &str, args: &[&Type]) -> Result<(), (Option<usize>, String)> {
+    let mut count = 0;
+    while let (_, Some((verb, _)), rest) = next_clause(template).map_err(|error| (None, error))? {
+        let ty = args.get(count).ok_or_else(|| (None, format!("index {count} out of range")))?;
+        let sample = match ty.parts().0 {
+            "bool" => Some(Val::Bool(true)),
+            "int" => Some(Val::Int(0)),
+            "uint" => Some(Val::Uint(0)),
+            "double" => Some(Val::Double(0.0)),
+            "string" if !"fe".contains(verb) => Some("".into()),
+            "list" => Some(Val::list([])),
+            _ => None,
+        };
+        if let Some(Err(error)) = sample.map(|sample| apply(verb, 0, &sample, &mut Meter::default())) {
+            return Err((Some(count), error.to_string()));
+        }
+        (template, count) = (rest, count + 1);
+    }
+    match args.len() {
+        given if given == count => Ok(()),
+        given => Err((None, format!("too many arguments supplied to string.format (expected {count}, got {given})"))),
+    }
 }
 
 fn apply(verb: char, decimals: usize, arg: &Val, meter: &mut Meter) -> Result<String, Fault> {
@@ -92,8 +134,7 @@ fn apply(verb: char, decimals: usize, arg: &Val, meter: &mut Meter) -> Result<St
         ('o', _) => return refuse("octal clause can only be used on integers"),
         ('x', _) => return refuse("only integers, byte buffers, and strings can be formatted as hex"),
         ('f', _) => return refuse("fixed-point clause can only be used on doubles"),
-        ('e', _) => return refuse("scientific clause can only be used on doubles"),
-        _ => return Err(format!("could not parse formatting clause: unrecognized formatting clause \"{verb}\"").into()),
+        _ => return refuse("scientific clause can only be used on doubles"),
     })
 }
 
@@ -111,10 +152,7 @@ fn scientific(number: f64) -> String {
     let Some((digits, power)) = text.split_once('e') else { return text };
     let (sign, power) = power.strip_prefix('-').map_or(("", power), |power| ("⁻", power));
     let raised = |digit: u8| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(usize::from(digit - b'0'));
-    format!(
-        "{digits}\u{202f}×\u{202f}10{sign}{}",
-        format!("{power:0>2}").bytes().filter_map(raised).collect::<String>()
-    )
+    format!("{digits}×10{sign}{}", format!("{power:0>2}").bytes().filter_map(raised).collect::<String>())
 }
 
 /// A value as it would be written in an expression.

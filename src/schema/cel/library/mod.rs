@@ -15,7 +15,7 @@ mod time;
 
 use std::sync::LazyLock;
 
-pub(super) use formatting::printed;
+pub(super) use formatting::{check_template, printed};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -122,7 +122,8 @@ impl Function {
         match name {
             "size" if !matches!(args, [Val::Duration(_) | Val::Time(_)]) => format!("no such overload: {name}").into(),
             "size" | "startsWith" | "endsWith" | "contains" | "matches" | "find" | "findAll" => Fault::no_overload(),
-            _ if name.contains(['_', '@']) => Fault::no_overload(),
+            _ if name.contains(['_', '@']) && operators::is_defined_on(name, &args[0]) => Fault::no_overload(),
+            _ if name.contains('_') => format!("no such overload: {name}").into(),
             _ => {
                 let types: Vec<_> = args.iter().map(Val::type_name).collect();
                 format!("no such overload: {name}({})", types.join(", ")).into()

@@ -2,11 +2,13 @@
 
 use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
 
+use ipnet::IpNet;
+
 use super::{Fault, Meter, Val, read_texts};
 use crate::{
     schema::formats::{
         Url,
-        net::{Cidr, parse_ip},
+        net::{parse_cidr, parse_ip},
     },
     value::go_quote,
 };
@@ -31,7 +33,6 @@ const CONVERSION: &str = "parse error during conversion from string";
 
 pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result<Option<Val<'a>>, Fault> {
     read_texts(args, meter)?;
-    let covers = |outer: &Cidr, inner: Cidr| outer.prefix <= inner.prefix && outer.contains(inner.address);
     Ok(Some(match (name, args) {
         ("isURL", [Val::Str(text)]) => Url::parse_absolute(text).is_ok().into(),
         ("url", [Val::Str(text)]) => {
@@ -60,13 +61,15 @@ pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result
         }
         ("isCIDR", [Val::Str(text)]) => cidr(text).is_ok().into(),
         ("cidr", [Val::Str(text)]) => Val::Cidr(cidr(text)?),
-        ("containsIP", [Val::Cidr(network), Val::Ip(address)]) => network.contains(*address).into(),
-        ("containsIP", [Val::Cidr(network), Val::Str(text)]) => network.contains(ip(text)?).into(),
-        ("containsCIDR", [Val::Cidr(outer), Val::Cidr(inner)]) => covers(outer, *inner).into(),
-        ("containsCIDR", [Val::Cidr(outer), Val::Str(text)]) => covers(outer, cidr(text)?).into(),
-        ("ip", [Val::Cidr(network)]) => Val::Ip(network.address),
-        ("masked", [Val::Cidr(network)]) => Val::Cidr(network.masked()),
-        ("prefixLength", [Val::Cidr(network)]) => network.prefix.into(),
+        ("containsIP", [Val::Cidr(network), Val::Ip(address)]) => network.contains(address).into(),
+        ("containsIP", [Val::Cidr(network), Val::Str(text)]) => {
+            network.contains(&ip(text).map_err(|_| Fault::no_overload())?).into()
+        }
+        ("containsCIDR", [Val::Cidr(outer), Val::Cidr(inner)]) => outer.contains(inner).into(),
+        ("containsCIDR", [Val::Cidr(outer), Val::Str(text)]) => outer.contains(&cidr(text)?).into(),
+        ("ip", [Val::Cidr(network)]) => Val::Ip(network.addr()),
+        ("masked", [Val::Cidr(network)]) => Val::Cidr(network.trunc()),
+        ("prefixLength", [Val::Cidr(network)]) => Val::Int(network.prefix_len().into()),
         _ => return Ok(None),
     }))
 }
@@ -100,8 +103,8 @@ fn ip(text: &str) -> Result<IpAddr, String> {
     refuse_mapped(parse_ip(text).map_err(|error| format!("IP Address {} {CONVERSION}: {error}", go_quote(text)))?, text)
 }
 
-fn cidr(text: &str) -> Result<Cidr, String> {
+fn cidr(text: &str) -> Result<IpNet, String> {
     let explain = |error| format!("network address {CONVERSION}: {error}");
-    let network = Cidr::parse(text).map_err(explain);
-    network.and_then(|network| refuse_mapped(network.address, text).map(|_| network)).map_err(explain)
+    let network = parse_cidr(text).map_err(explain);
+    network.and_then(|network| refuse_mapped(network.addr(), text).map(|_| network)).map_err(explain)
 }

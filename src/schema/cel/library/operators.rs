@@ -57,6 +57,7 @@ pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result
             meter.read(if let Val::Str(text) = sized { text.len() / BYTES_COUNTED_PER_READ } else { 0 })?;
             return Ok(sized.size().map(|size| Val::Int(size as i64)));
         }
+        ("_<_" | "_<=_" | "_>_" | "_>=_", [a, _]) if !is_defined_on(name, a) => return Ok(None),
         ("_<_", [a, b]) => order(a, b, meter)?.is_lt().into(),
         ("_<=_", [a, b]) => order(a, b, meter)?.is_le().into(),
         ("_>_", [a, b]) => order(a, b, meter)?.is_gt().into(),
@@ -82,6 +83,20 @@ pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result
         }
         _ => return Ok(None),
     }))
+}
+
+/// Whether an operator takes such a left operand at all. If not, the error names the operator.
+pub(super) fn is_defined_on(name: &str, left: &Val) -> bool {
+    let (is_number, is_temporal) = (left.as_double().is_some(), matches!(left, Val::Duration(_) | Val::Time(_)));
+    let is_text = matches!(left, Val::Str(_) | Val::Bytes(_));
+    match name {
+        "_+_" => is_number || is_temporal || is_text || left.is_list(),
+        "_-_" => is_number || is_temporal,
+        "_*_" | "_/_" => is_number,
+        "_%_" => matches!(left, Val::Int(_) | Val::Uint(_)),
+        "_<_" | "_<=_" | "_>_" | "_>=_" => is_number || is_temporal || is_text || matches!(left, Val::Bool(_)),
+        _ => true,
+    }
 }
 
 pub(super) fn order(a: &Val, b: &Val, meter: &mut Meter) -> Result<Ordering, Fault> {

@@ -1,11 +1,8 @@
 //! `spec.conversion`, whose webhook fields the server reports under their older names.
 
-use base64::Engine;
-
 use crate::{
     schema::{
-        BASE64,
-        check::{Check, names},
+        check::{Check, names, pem},
         formats::Url,
     },
     value::Value,
@@ -57,8 +54,7 @@ pub(crate) fn has_invalid_ca_bundle(crd: &Value) -> bool {
 }
 
 fn is_pem(encoded: &str) -> bool {
-    encoded.is_empty()
-        || String::from_utf8_lossy(&BASE64.decode(encoded).unwrap_or_default()).contains("-----BEGIN CERTIFICATE-----")
+    encoded.is_empty() || pem::labels(encoded).iter().any(|label| label == "CERTIFICATE")
 }
 
 fn webhook_url(field: Check) {

@@ -9,6 +9,8 @@ mod schema;
 mod structural;
 mod versions;
 
+use std::collections::BTreeSet;
+
 pub(crate) use conversion::has_invalid_ca_bundle;
 
 use super::structure::{joined, kind_name};
@@ -98,10 +100,11 @@ fn stored_versions(stored: Check, versions: &[Value]) {
     if !stored.must(!stored.value.is_empty(), "must have at least one stored version") {
         return;
     }
-    for name in versions.iter().filter(|version| version["storage"].is_true()).map(|version| &version["name"]) {
-        stored.must(stored.value.items().contains(name), format_args!("must have the storage version {}", name.text()));
+    let mut unmatched: BTreeSet<_> = stored.value.items().iter().map(Value::text).collect();
+    for (name, is_storage) in versions.iter().map(|version| (version["name"].text(), version["storage"].is_true())) {
+        stored.must(unmatched.remove(name) || !is_storage, format_args!("must have the storage version {name}"));
     }
-    for item in stored.items().filter(|item| versions.iter().all(|version| version["name"] != *item.value)) {
+    for item in stored.items().filter(|item| unmatched.contains(item.text())) {
         item.invalid(format_args!(
             "missing from spec.versions; {0} was previously a storage version, and must remain in spec.versions until a \
              storage migration ensures no data remains persisted in {0} and removes {0} from status.storedVersions",
