@@ -9,7 +9,7 @@ use super::{Status, Target, kinds, scale};
 use crate::{
     fields::OtherVersion,
     projection::{Version, View},
-    schema::{Resource, builtin, decode, protobuf},
+    schema::{Resource, builtin, decode, protobuf, prune},
     value::{Value, json},
 };
 
@@ -38,11 +38,13 @@ pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schem
     if let Some(custom) = &resource.custom {
         if predates_schema {
             let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
-            conform(&mut object, schema);
+            let _ = decode(&mut object, schema, &Value::Null);
         }
         if object["apiVersion"] != *resource.api_version {
             object.set("apiVersion", &resource.api_version);
-            conform(&mut object, &resource.schema);
+            if !custom.has_one_schema {
+                prune(&mut object, &resource.schema);
+            }
         }
     } else if let Some(conversion) = &kinds::of(resource).conversion {
         object = (conversion.from_stored)(object);
@@ -63,11 +65,6 @@ pub(super) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) 
         object.set("apiVersion", conversion.stored_as.1);
     }
     object
-}
-
-/// Prunes and defaults a custom resource. Only metadata can fail to decode, and stored metadata has been decoded.
-fn conform(object: &mut Value, schema: &crate::schema::Schema) {
-    let _ = decode(object, schema, &Value::Null);
 }
 
 /// How the version that a field manager once wrote in relates to `resource`.

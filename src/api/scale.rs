@@ -3,12 +3,20 @@
 use super::{Status, selector::LabelSelector};
 use crate::{
     schema::Resource,
-    value::{Value, map},
+    value::{FieldPath, Value, map},
 };
 
 /// The dotted path of the replica count.
 pub(super) fn replicas_path(resource: &Resource) -> &str {
     custom_path(resource, "specReplicasPath").unwrap_or("spec.replicas")
+}
+
+/// The replica count in any version of the resource. Each version of a CRD has its own, or none.
+pub(super) fn replicas_field(resource: &Resource, api_version: &str) -> Option<FieldPath> {
+    let Some(custom) = &resource.custom else { return Some(FieldPath::dotted(replicas_path(resource))) };
+    let name = api_version.rsplit('/').next()?;
+    let version = custom.crd.at("spec.versions").items().iter().find(|version| version["name"] == name)?;
+    version.at("subresources.scale.specReplicasPath").as_str().map(FieldPath::dotted)
 }
 
 fn custom_path<'a>(resource: &'a Resource, name: &str) -> Option<&'a str> {

@@ -10,7 +10,7 @@ use crate::value::{Map, Value, json};
 /// Decodes `value` in place and returns the paths of the unknown fields that it dropped.
 /// Subtrees shared with `decoded`, an earlier result, are skipped.
 pub(crate) fn decode(value: &mut Value, schema: &Schema, decoded: &Value) -> Result<Vec<String>, DecodeError> {
-    let mut walk = Decoder { unknown: Vec::new(), refused_at: None, is_at_root: true };
+    let mut walk = Decoder { fills_defaults: true, ..Decoder::default() };
     let is_builtin = schema.object.as_ref().is_some_and(|object| object.go_type.is_some());
     if is_builtin {
         walk.go(value, schema, decoded)?
@@ -21,6 +21,12 @@ pub(crate) fn decode(value: &mut Value, schema: &Schema, decoded: &Value) -> Res
         })?
     }
     Ok(walk.unknown.into_iter().map(|path| path.strip_prefix('.').unwrap_or(&path).to_owned()).collect())
+}
+
+/// Drops what a custom resource's schema does not know, as a conversion between its versions does.
+pub(crate) fn prune(value: &mut Value, schema: &Schema) {
+    // Only metadata can fail to decode, and that of a stored object has been decoded.
+    let _ = Decoder::default().custom(value, schema, &Value::Null);
 }
 
 /// The JSON of a Go zero value.
@@ -39,11 +45,13 @@ pub(super) fn zero(schema: &Schema) -> Value {
     }
 }
 
+#[derive(Default)]
 struct Decoder {
+    fills_defaults: bool,
     unknown: Vec<String>,
     /// The path of an embedded resource's field that did not decode.
     refused_at: Option<String>,
-    is_at_root: bool,
+    is_below_root: bool,
 }
 
 impl Decoder {
@@ -72,6 +80,10 @@ impl Decoder {
             }
             (Value::Map(map), Schema { object: Some(object), .. }) => match &object.rest {
                 Some(values) => values,
+                // A struct that may also be a list or a flag has a decoder of its own, which is never strict.
+                None if schema.list.is_some() || schema.scalar.is_some() => {
+                    return Decoder::default().go_struct(map, object, old);
+                }
                 None => return self.go_struct(map, object, old),
             },
             (Value::List(_), Schema { list: Some(list), .. }) => &list.items,
@@ -138,8 +150,10 @@ impl Decoder {
         let mut result = Ok(());
         match (&mut *value, schema) {
             (Value::Map(map), Schema { object: Some(object), .. }) => {
-                let is_embedded = object.is_resource && !std::mem::take(&mut self.is_at_root);
-                object.add_missing_defaults(map);
+                let is_embedded = object.is_resource && std::mem::replace(&mut self.is_below_root, true);
+                if self.fills_defaults {
+                    object.add_missing_defaults(map);
+                }
                 map.retain(|key, child| {
                     let field = object.field(key).map(|field| &*field.schema);
                     let Some(schema) = field.or(object.rest.as_deref().filter(|_| object.keeps_rest)) else {
@@ -167,6 +181,8 @@ impl Decoder {
                     result = self.child(place.map(|key| key.as_str()), |walk| walk.custom(item, &list.items, old));
                 }
             }),
+            // Under a node of another type, nothing is known.
+            (Value::Map(_) | Value::List(_), _) => return self.custom(value, &Schema::undescribed(1), old),
             _ => {}
         }
         result

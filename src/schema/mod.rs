@@ -15,7 +15,7 @@ pub(crate) mod quantity;
 mod resource;
 pub(crate) mod time;
 
-pub(crate) use decode::decode;
+pub(crate) use decode::{decode, prune};
 pub(crate) use go_json::go_json;
 pub(crate) use go_scalar::{BASE64, DecodeError};
 pub(crate) use node::{Field, ListSchema, ListType, ObjectSchema, Scalar, Schema, SchemaRef};

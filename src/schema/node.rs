@@ -136,6 +136,14 @@ impl Schema {
         }
     }
 
+    /// Any JSON, of which pruning keeps no map members, down to `levels` of lists.
+    pub(super) fn undescribed(levels: usize) -> SchemaRef {
+        let mut schema = Schema::untyped(false);
+        schema.object.iter_mut().for_each(|object| object.keeps_rest = false);
+        schema.list.iter_mut().filter(|_| levels > 0).for_each(|list| list.items = Schema::undescribed(levels - 1));
+        schema.into()
+    }
+
     pub(crate) fn is_untyped(&self) -> bool {
         self.scalar == Some(Scalar::Any) && self.object.is_some()
     }

@@ -26,6 +26,8 @@ struct Shape<'a> {
     api_version: Str,
     kind: &'a Str,
     is_custom: bool,
+    /// Whether the live object may lack defaults, as a custom resource gets only those of its stored version.
+    lacks_defaults: bool,
 }
 
 impl<'a> Shape<'a> {
@@ -35,7 +37,14 @@ impl<'a> Shape<'a> {
             Some(part) => (part.schema.as_ref().unwrap_or(&resource.schema), part.api_version(resource), &part.kind),
             None => (&resource.schema, resource.api_version.clone(), &resource.kind),
         };
-        Shape { schema, api_version, kind, is_custom: resource.custom.is_some() && target.subresource != "scale" }
+        let custom = resource.custom.as_ref().filter(|_| target.subresource != "scale");
+        Shape {
+            schema,
+            api_version,
+            kind,
+            is_custom: custom.is_some(),
+            lacks_defaults: custom.is_some_and(|custom| !custom.has_one_schema),
+        }
     }
 
     /// An object of this type with nothing set.
@@ -49,7 +58,10 @@ impl<'a> Shape<'a> {
 
     /// Prunes and defaults what is not shared with `live`. Returns the unknown fields.
     fn decode(&self, object: &mut Value, live: &Value) -> Result<Vec<String>, DecodeError> {
-        let unknown = decode(object, self.schema, live)?;
+        let unknown = decode(object, self.schema, if self.lacks_defaults { &Value::Null } else { live })?;
+        if self.lacks_defaults {
+            object.share_with(live);
+        }
         if !self.is_custom {
             object.fill("apiVersion", &self.api_version);
             object.fill("kind", self.kind);
@@ -240,7 +252,7 @@ pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owne
         Status::unclassified(format_args!("failed to convert new object {} to proper version: {why}", label(object)))
     };
     if shape.is_custom {
-        shape.schema.fill_defaults(&mut object, settled);
+        shape.schema.fill_defaults(&mut object, if shape.lacks_defaults { &Value::Null } else { settled });
     } else if write.target.resource.custom.is_some() && object != before.object {
         // The server cannot read back a merged Scale of a custom resource.
         return Err(unconvertible(&object, &"unable to convert unstructured object to autoscaling/v1, Kind=Scale"));

@@ -11,7 +11,7 @@ use crate::{
     log::Verb,
     projection::{Parts, Version},
     schema::check::{Problem, Reason},
-    value::{FieldPath, Map, Value},
+    value::{Map, Value},
 };
 
 pub(super) fn update(tx: &mut Transaction) -> Result<Reply, Status> {
@@ -73,7 +73,7 @@ fn proposal(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owned, Status>
 fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
     let target = &tx.write.target;
     let path = scale::replicas_path(&target.resource);
-    let field = FieldPath::dotted(path);
+    let field = |api_version: &str| scale::replicas_field(&target.resource, api_version);
     let mut view = Owned {
         object: scale::view(&target.resource, &live.object),
         ownership: fields::scale::to_scale(&live.ownership, &field),

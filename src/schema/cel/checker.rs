@@ -205,6 +205,7 @@ impl Checker {
     fn variable_types(&mut self, kind: Loop, range: &Expr, count: usize, at: usize) -> [Type; 2] {
         match range.ty.parts() {
             _ if matches!(kind, Loop::OptionalMap | Loop::OptionalFlatMap) => {
+                self.implied_call("hasValue", true, slice::from_ref(&range.ty), at);
                 [self.implied_call("value", true, slice::from_ref(&range.ty), at), Type::Dyn]
             }
             ("list", [item]) if count == 1 => [item.clone(), Type::Dyn],

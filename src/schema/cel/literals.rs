@@ -76,6 +76,10 @@ pub(super) fn fold(expr: &mut Expr) -> Result<(), String> {
         matches!(callee, "bool" | "bytes" | "double" | "duration" | "int" | "string" | "timestamp" | "uint");
     let constants: Option<Vec<_>> = expr.args.iter().map(|arg| arg.literal().cloned()).collect();
     let constant = match (&expr.op, constants) {
+        // The server does not evaluate what is looked for in an empty list, so its errors are lost.
+        _ if callee == "@in" && expr.args[1].literal().is_some_and(|list| list.is_list() && list.size() == Some(0)) => {
+            Val::Bool(false)
+        }
         (Op::List(optional), Some(items)) if !optional.contains(&true) => Val::list(items),
         (Op::Call(function), Some(args)) if is_conversion => match function.call(&args, &mut Default::default()) {
             Ok(constant) => constant,

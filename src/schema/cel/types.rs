@@ -92,7 +92,7 @@ impl Type {
     fn covers(&self, other: &Type) -> bool {
         match (self, other) {
             (Type::Named(a, left), Type::Named(b, right)) => a == b && left.iter().zip(right).all(|(a, b)| a.covers(b)),
-            _ => self.is_unknown() || self == other,
+            _ => matches!(self, Type::Dyn | Type::Open(_)) || self == other,
         }
     }
 }

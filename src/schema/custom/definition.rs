@@ -27,6 +27,8 @@ pub(crate) struct Custom {
     /// The CRD's revision. Objects written after it need no pruning or defaulting when they are read.
     pub revision: u64,
     pub storage_api_version: Str,
+    /// Whether all versions have the same schema, so that what one has pruned, defaulted and checked suits all.
+    pub has_one_schema: bool,
     /// The schema of each of the CRD's versions, by `apiVersion`.
     schemas: Arc<[(Str, SchemaRef)]>,
     validator: OnceLock<Validator>,
@@ -42,7 +44,7 @@ impl Custom {
     }
 
     pub(crate) fn validator(&self) -> &Validator {
-        self.validator.get_or_init(|| Validator::compile(&self.crd, &self.version))
+        self.validator.get_or_init(|| Validator::compile(self))
     }
 }
 
@@ -119,8 +121,28 @@ fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revisi
             version: version.clone(),
             revision,
             storage_api_version: api_version(group, storage.unwrap_or(version)["name"].text()),
+            has_one_schema: crd.at("spec.versions").items().iter().all(|other| other["schema"] == version["schema"]),
             schemas: schemas.clone(),
             validator: OnceLock::new(),
         }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::map;
+
+    /// No scenario can show this, since each play has a group of its own. The hash is a real server's.
+    #[test]
+    fn every_version_has_the_hash_of_the_stored_type() {
+        let versions = [map! {"name" => "v1"}, map! {"name" => "v2", "storage" => true}];
+        let crd = map! {
+            "spec" => map! {"group" => "hashed.example.com", "names" => map! {"kind" => "Widget"}, "versions" => versions},
+            "status" => map! {"conditions" => [map! {"type" => "Established", "status" => "True"}]},
+        };
+        let definition = Definition::compile(&crd, 1);
+        let hashes: Vec<_> = definition.versions.iter().map(|version| &*version.storage_version_hash).collect();
+        assert_eq!(hashes, ["M1a+48uU/X0="; 2]);
     }
 }

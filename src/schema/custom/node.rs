@@ -86,7 +86,8 @@ impl Node {
         let keeps_unknown =
             schema["x-kubernetes-preserve-unknown-fields"].is_true() || schema["additionalProperties"].is_true();
         let holds = Holds {
-            rules: rules.is_some() || below(|holds| holds.rules),
+            // The server runs no rule below a node without a type.
+            rules: rules.is_some() || (schema.get("type").is_some() && below(|holds| holds.rules)),
             transitions: rules.as_ref().is_some_and(Rules::may_use_old) || below(|holds| holds.transitions),
             unique_lists: list_type != ListType::Atomic || below(|holds| holds.unique_lists),
             resources: is_resource || below(|holds| holds.resources),

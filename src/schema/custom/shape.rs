@@ -43,14 +43,6 @@ fn node(open_api: &Value, open: bool, list_preserves: bool) -> SchemaRef {
     .into()
 }
 
-/// Any JSON, of which pruning keeps no map members, down to `levels` of lists.
-fn undescribed(levels: usize) -> SchemaRef {
-    let mut schema = Schema::untyped(false);
-    schema.object.iter_mut().for_each(|object| object.keeps_rest = false);
-    schema.list.iter_mut().filter(|_| levels > 0).for_each(|list| list.items = undescribed(levels - 1));
-    schema.into()
-}
-
 fn object(open_api: &Value, is_resource: bool, open: bool, preserves: bool) -> ObjectSchema {
     let field = |name: &Str, schema: SchemaRef| Field {
         key_default: schema.default.clone(),
@@ -68,7 +60,7 @@ fn object(open_api: &Value, is_resource: bool, open: bool, preserves: bool) -> O
     let additional = &open_api["additionalProperties"];
     let rest = match additional {
         Value::Map(_) => Some(node(additional, open, false)),
-        Value::Bool(allowed) => allowed.then(|| if preserves { SchemaRef::Deduced } else { undescribed(2) }),
+        Value::Bool(allowed) => allowed.then(|| Schema::undescribed(2)),
         _ => (open || fields.is_empty()).then_some(SchemaRef::Deduced),
     };
     ObjectSchema {

@@ -1,7 +1,7 @@
 //! Validation of a custom resource against its CRD.
 
 use super::{
-    constraints,
+    Custom, constraints,
     node::Node,
     rules::{self, Unchanged},
     structure,
@@ -19,14 +19,13 @@ pub(crate) struct Validator {
 }
 
 impl Validator {
-    pub(super) fn compile(crd: &Value, version: &Value) -> Validator {
+    pub(super) fn compile(Custom { crd, version, has_one_schema, .. }: &Custom) -> Validator {
         // Under a CRD that never changed and has one schema, whatever is stored has already passed these rules.
-        let has_one_schema = crd.at("spec.versions").items().iter().all(|other| other["schema"] == version["schema"]);
         let is_original = *crd.at("metadata.generation") == 1;
         Validator {
             root: Node::compile(version.at("schema.openAPIV3Schema"), true),
             scale: version.at("subresources.scale").clone(),
-            unchanged: if has_one_schema && is_original { Unchanged::Skipped } else { Unchanged::Warned },
+            unchanged: if *has_one_schema && is_original { Unchanged::Skipped } else { Unchanged::Warned },
         }
     }
 

@@ -8,6 +8,8 @@ use crate::{
     value::go_quote,
 };
 
+const PRINTABLE: &str = "string clause can only be used on strings, bools, bytes, ints, doubles, maps, lists, types, \
+                         durations, and timestamps";
 const MOST_DECIMALS: usize = 100;
 
 /// What `string(value)` gives.
@@ -94,6 +96,10 @@ pub(in super::super) fn check_template(mut template: &str, args: &[&Type]) -> Re
             "double" => Some(Val::Double(0.0)),
             "string" if !"fe".contains(verb) => Some("".into()),
             "list" => Some(Val::list([])),
+            "map" => Some(Val::Map([].into())),
+            "duration" => Some(Val::Duration(0)),
+            "timestamp" => Some(Val::Time(Default::default())),
+            "optional_type" => Some(Val::Optional(None)),
             _ => None,
         };
         if let Some(Err(error)) = sample.map(|sample| apply(verb, 0, &sample, &mut Meter::default())) {
@@ -118,6 +124,9 @@ fn apply(verb: char, decimals: usize, arg: &Val, meter: &mut Meter) -> Result<St
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     let refuse = |rule: &str| Err(format!("error during formatting: {rule}, was given {}", arg.type_name()).into());
     Ok(match (verb, arg) {
+        ('s', Val::Optional(_) | Val::Url(_) | Val::Quantity(_) | Val::Ip(_) | Val::Cidr(_) | Val::Semver(_)) => {
+            return refuse(PRINTABLE);
+        }
         ('s', Val::Bytes(bytes)) => String::from_utf8_lossy(bytes).into(),
         ('s', _) => scalar_text(arg).map_or_else(|| literal(arg, meter), Ok)?,
         ('d', _) if whole.is_some() => format!("{sign}{size}"),

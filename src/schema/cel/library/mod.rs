@@ -123,6 +123,9 @@ impl Function {
             "size" if !matches!(args, [Val::Duration(_) | Val::Time(_)]) => format!("no such overload: {name}").into(),
             "size" | "startsWith" | "endsWith" | "contains" | "matches" | "find" | "findAll" => Fault::no_overload(),
             _ if name.contains(['_', '@']) && operators::is_defined_on(name, &args[0]) => Fault::no_overload(),
+            _ if name.contains('_') && matches!(args[0], Val::Str(_) | Val::Duration(_) | Val::Time(_)) => {
+                Fault::no_overload()
+            }
             _ if name.contains('_') => format!("no such overload: {name}").into(),
             _ => {
                 let types: Vec<_> = args.iter().map(Val::type_name).collect();

@@ -58,11 +58,13 @@ pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result
         ("substring", [Val::Int(start), Val::Int(end)]) => text[offset(text, *start)?..offset(text, *end)?].into(),
         ("indexOf" | "lastIndexOf", [Val::Str(part)]) => position(name, text, part, None)?,
         ("indexOf" | "lastIndexOf", [Val::Str(part), Val::Int(from)]) => position(name, text, part, Some(*from))?,
-        ("replace", [Val::Str(old), Val::Str(new), ..]) => {
+        ("replace", [Val::Str(old), Val::Str(new)] | [Val::Str(old), Val::Str(new), Val::Int(_)]) => {
             meter.read(text.matches(&**old).take(limit).count().saturating_mul(new.len()))?;
             text.replacen(&**old, new, limit).into()
         }
-        ("split", [Val::Str(separator), ..]) => Val::list(split(text, separator, limit).into_iter().map(Val::from)),
+        ("split", [Val::Str(separator)] | [Val::Str(separator), Val::Int(_)]) => {
+            Val::list(split(text, separator, limit).into_iter().map(Val::from))
+        }
         ("format", [list]) if list.is_list() => formatting::format(text, list, meter)?.into(),
         ("strings.quote", []) => formatting::quote(text).into(),
         _ => return Ok(None),
