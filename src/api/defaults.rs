@@ -29,8 +29,14 @@ pub(super) fn fill(value: &mut Value, schema: &Schema, defaulted: &Value) {
         if matches!(child, Value::Map(_) | Value::List(_))
             && let Some(schema) = place.map_or_else(|_| schema.items(), |key| schema.member(key))
             && !schema.is_untyped()
+            && !holds_only_scalars(schema)
         {
             fill(child, schema, defaulted);
         }
     });
+}
+
+fn holds_only_scalars(schema: &Schema) -> bool {
+    let element = schema.items().or_else(|| schema.object.as_ref()?.rest.as_deref());
+    element.is_some_and(|element| element.scalar.is_some())
 }

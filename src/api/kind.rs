@@ -79,6 +79,8 @@ pub(super) struct Deletion {
     /// Whether the answer is the object in place of a `Status`.
     pub returns_object: bool,
     pub propagation: Propagation,
+    /// The warning for a delete that does not say what becomes of dependents.
+    pub warns_without_policy: Option<&'static str>,
     /// The grace period in seconds, from the object and the one asked for.
     pub grace: Option<fn(&Value, Option<i64>) -> i64>,
     /// For kinds that the first delete only marks as terminating.
@@ -162,6 +164,7 @@ impl Deletion {
     pub(super) const PLAIN: Deletion = Deletion {
         returns_object: false,
         propagation: Propagation::Background,
+        warns_without_policy: None,
         grace: None,
         terminate: None,
         is_held: |_| false,

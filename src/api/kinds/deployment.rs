@@ -1,14 +1,25 @@
 //! Deployment.
 
+use super::workload;
 use crate::{
     api::kind::{Generation, Kind, Part},
+    schema::check::{Check, Reason},
     value::Value,
 };
 
 pub(super) static KIND: Kind = Kind {
     defaults: &[("apps.v1.DeploymentSpec", defaults)],
+    prepare: workload::DROP_GATED_FIELDS,
     generation: Generation::Follows(&["spec", "metadata.annotations"]),
-    parts: &[Part { restores: &["spec", "metadata.labels"], unowned: &["spec", "metadata.labels"], ..Part::STATUS }],
+    validate,
+    metadata_reruns: (0, 1),
+    parts: &[Part {
+        restores: &["spec", "metadata.labels"],
+        unowned: &["spec", "metadata.labels"],
+        prepare: workload::DROP_TERMINATING_COUNT,
+        validate: validate_status,
+        ..Part::STATUS
+    }],
     ..Kind::PLAIN
 };
 
@@ -21,4 +32,53 @@ fn defaults(spec: &mut Value) {
     }
     spec.fill("revisionHistoryLimit", 10);
     spec.fill("progressDeadlineSeconds", 600);
+}
+
+fn validate(deployment: Check) {
+    let spec = deployment.at("spec");
+    if !spec.is_settled() {
+        spec.at("replicas").non_negative();
+        workload::replicated_pods(spec);
+        strategy(spec.at("strategy"));
+        spec.all_non_negative(&["minReadySeconds", "revisionHistoryLimit", "progressDeadlineSeconds"]);
+        let deadline = spec.at("progressDeadlineSeconds");
+        deadline.must(deadline.int() > spec.at("minReadySeconds").int(), "must be greater than minReadySeconds");
+        spec.at("selector").immutable();
+    }
+    workload::warn_about_name(deployment);
+    workload::warn_about_template(deployment, "spec.template");
+}
+
+fn strategy(strategy: Check) {
+    let rolling = strategy.at("rollingUpdate");
+    match strategy.value["type"].text() {
+        "Recreate" => rolling.absent("may not be specified when strategy `type` is 'Recreate'"),
+        "RollingUpdate" => {
+            let (unavailable, surge) = (rolling.at("maxUnavailable"), rolling.at("maxSurge"));
+            unavailable.count_or_percent();
+            surge.count_or_percent();
+            unavailable.must(unavailable.amount() != 0 || surge.amount() != 0, "may not be 0 when `maxSurge` is 0");
+            unavailable.at_most_100_percent();
+        }
+        _ => strategy.fail(
+            Reason::NotSupported,
+            &strategy.printed_as_struct(),
+            r#"supported values: "Recreate", "RollingUpdate""#,
+        ),
+    }
+}
+
+fn validate_status(deployment: Check) {
+    let status = deployment.at("status");
+    status.all_non_negative(&[
+        "observedGeneration",
+        "replicas",
+        "updatedReplicas",
+        "readyReplicas",
+        "availableReplicas",
+        "unavailableReplicas",
+        "collisionCount",
+    ]);
+    workload::replica_counts(status, "updatedReplicas");
+    workload::collisions_only_grow(status);
 }

@@ -8,8 +8,11 @@ mod config_map;
 mod csi_driver;
 mod csi_node;
 mod csi_storage_capacity;
+mod controller_revision;
+mod cron_job;
 mod custom_resource;
 pub(super) mod custom_resource_definition;
+mod daemon_set;
 mod default_class;
 mod deployment;
 mod device;
@@ -22,13 +25,19 @@ mod ingress_class;
 mod ip_address;
 mod lease;
 mod limit_range;
+mod horizontal_pod_autoscaler;
+mod job;
 mod namespace;
 mod network_policy;
 mod node;
 mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
+mod pod_disruption_budget;
 mod pod_template;
+mod priority_class;
+mod replica_set;
+mod replication_controller;
 mod resource_quota;
 mod role;
 mod role_binding;
@@ -41,6 +50,9 @@ mod token;
 mod volume_attachment;
 mod volume_attributes_class;
 mod webhook_configuration;
+mod runtime_class;
+mod stateful_set;
+mod workload;
 
 use std::sync::LazyLock;
 
@@ -59,13 +71,21 @@ static KINDS: &[(&str, &str, &Kind)] = &[
     ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", &webhook_configuration::VALIDATING),
     ("apiextensions.k8s.io/v1", "customresourcedefinitions", &custom_resource_definition::KIND),
     ("apiregistration.k8s.io/v1", "apiservices", &api_service::KIND),
+    ("apps/v1", "controllerrevisions", &controller_revision::KIND),
+    ("apps/v1", "daemonsets", &daemon_set::KIND),
     ("apps/v1", "deployments", &deployment::KIND),
+    ("apps/v1", "replicasets", &replica_set::KIND),
+    ("apps/v1", "statefulsets", &stateful_set::KIND),
     ("authentication.k8s.io/v1", "selfsubjectreviews", &token::SELF_REVIEW),
     ("authentication.k8s.io/v1", "tokenreviews", &token::REVIEW),
     ("authorization.k8s.io/v1", "localsubjectaccessreviews", &access_review::ACCESS),
     ("authorization.k8s.io/v1", "selfsubjectaccessreviews", &access_review::ACCESS),
     ("authorization.k8s.io/v1", "selfsubjectrulesreviews", &access_review::RULES),
     ("authorization.k8s.io/v1", "subjectaccessreviews", &access_review::ACCESS),
+    ("autoscaling/v1", "horizontalpodautoscalers", &horizontal_pod_autoscaler::V1),
+    ("autoscaling/v2", "horizontalpodautoscalers", &horizontal_pod_autoscaler::KIND),
+    ("batch/v1", "cronjobs", &cron_job::KIND),
+    ("batch/v1", "jobs", &job::KIND),
     ("certificates.k8s.io/v1", "certificatesigningrequests", &certificate_signing_request::KIND),
     ("coordination.k8s.io/v1", "leases", &lease::KIND),
     ("discovery.k8s.io/v1", "endpointslices", &endpoint_slice::KIND),
@@ -77,6 +97,8 @@ static KINDS: &[(&str, &str, &Kind)] = &[
     ("networking.k8s.io/v1", "ipaddresses", &ip_address::KIND),
     ("networking.k8s.io/v1", "networkpolicies", &network_policy::KIND),
     ("networking.k8s.io/v1", "servicecidrs", &service_cidr::KIND),
+    ("node.k8s.io/v1", "runtimeclasses", &runtime_class::KIND),
+    ("policy/v1", "poddisruptionbudgets", &pod_disruption_budget::KIND),
     ("rbac.authorization.k8s.io/v1", "clusterrolebindings", &role_binding::CLUSTER_KIND),
     ("rbac.authorization.k8s.io/v1", "clusterroles", &role::KIND),
     ("rbac.authorization.k8s.io/v1", "rolebindings", &role_binding::KIND),
@@ -85,12 +107,14 @@ static KINDS: &[(&str, &str, &Kind)] = &[
     ("resource.k8s.io/v1", "resourceclaims", &device::CLAIM),
     ("resource.k8s.io/v1", "resourceclaimtemplates", &device::CLAIM_TEMPLATE),
     ("resource.k8s.io/v1", "resourceslices", &device::SLICE),
+    ("scheduling.k8s.io/v1", "priorityclasses", &priority_class::KIND),
     ("storage.k8s.io/v1", "csidrivers", &csi_driver::KIND),
     ("storage.k8s.io/v1", "csinodes", &csi_node::KIND),
     ("storage.k8s.io/v1", "csistoragecapacities", &csi_storage_capacity::KIND),
     ("storage.k8s.io/v1", "storageclasses", &storage_class::KIND),
     ("storage.k8s.io/v1", "volumeattachments", &volume_attachment::KIND),
     ("storage.k8s.io/v1", "volumeattributesclasses", &volume_attributes_class::KIND),
+    ("v1", "bindings", &pod::BINDINGS),
     ("v1", "configmaps", &config_map::KIND),
     ("v1", "endpoints", &endpoints::KIND),
     ("v1", "events", &event::CORE),
@@ -101,6 +125,7 @@ static KINDS: &[(&str, &str, &Kind)] = &[
     ("v1", "persistentvolumes", &persistent_volume::KIND),
     ("v1", "pods", &pod::KIND),
     ("v1", "podtemplates", &pod_template::KIND),
+    ("v1", "replicationcontrollers", &replication_controller::KIND),
     ("v1", "resourcequotas", &resource_quota::KIND),
     ("v1", "secrets", &secret::KIND),
     ("v1", "serviceaccounts", &service_account::KIND),

@@ -1,9 +1,19 @@
 //! PodTemplate.
 
+use super::{pod, workload};
 use crate::api::kind::{Deletion, Generation, Kind};
 
 pub(super) static KIND: Kind = Kind {
+    prepare: |_, object, old| {
+        pod::drop_gated_fields(object, old, "template.spec");
+        Ok(())
+    },
     generation: Generation::Follows(&["template"]),
-    deletion: Deletion { returns_object: true, ..Deletion::PLAIN },
+    validate: |object| {
+        pod::check_template(object.at("template"));
+        workload::warn_about_template(object, "template");
+    },
+    metadata_reruns: (0, 1),
+    deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
 };

@@ -21,31 +21,47 @@ const FOREGROUND: &str = "foregroundDeletion";
 
 pub(super) fn delete(tx: &mut Transaction) -> Result<Reply, Status> {
     let target = &tx.write.target;
-    let (rules, options) = (&kinds::of(&target.resource).deletion, options(tx)?);
+    let options = options(tx)?;
+    if let Some(warning) = kinds::of(&target.resource).deletion.warns_without_policy
+        && options["propagationPolicy"].is_null()
+        && options["orphanDependents"].is_null()
+    {
+        tx.warn(warning);
+    }
     if tx.write.verb == Verb::DeleteCollection && target.name.is_empty() {
         return Ok(Reply::Value(200, Value::Null));
     }
     let stored = tx.live().ok_or_else(|| Status::not_found(target.named()))?;
-    let old = present::bare(&target.resource, &stored);
+    delete_changed(tx, &stored, present::bare(&target.resource, &stored), &options)
+}
+
+/// Deletes `stored`, which becomes `object` if it has to stay for now.
+pub(in crate::api) fn delete_changed(
+    tx: &mut Transaction,
+    stored: &Version,
+    mut object: Value,
+    options: &Value,
+) -> Result<Reply, Status> {
+    let target = &tx.write.target;
+    let (rules, old) = (&kinds::of(&target.resource).deletion, present::bare(&target.resource, stored));
     check_preconditions(tx, &options["preconditions"], &old)?;
 
-    let mut object = old.clone();
     let is_terminating = !old.at("metadata.deletionTimestamp").is_null();
     let stays = match rules.terminate {
         Some(terminate) if !is_terminating => {
             object.set("metadata.deletionTimestamp", &tx.timestamp);
-            set_propagation_finalizers(&mut object, rules, &options);
+            set_propagation_finalizers(&mut object, rules, options);
             terminate(tx, &mut object, Some(&old)).map(|()| true)?
         }
         _ if (rules.is_held)(&old) => true,
-        _ => mark(tx, &mut object, rules, &options),
+        _ => mark(tx, &mut object, rules, options),
     };
     if stays {
         let code = if options["orphanDependents"].as_bool() == Some(false) { 202 } else { 200 };
         return Ok(if tx.dry_run {
-            Reply::Value(code, with_owners(object, &stored))
+            Reply::Value(code, with_owners(object, stored))
         } else {
-            store(tx, &stored, object, &old, code)
+            store(tx, stored, object, &old, code)
         });
     }
 
@@ -53,11 +69,11 @@ pub(super) fn delete(tx: &mut Transaction) -> Result<Reply, Status> {
     // A graceful deletion with no time left is written first, so that watchers see the marks.
     let is_marked = object.at("metadata.deletionGracePeriodSeconds") != old.at("metadata.deletionGracePeriodSeconds");
     if is_marked {
-        store(tx, &stored, object.clone(), &old, 200);
+        store(tx, stored, object.clone(), &old, 200);
     }
     tx.remove();
     if rules.returns_object {
-        return Ok(if tx.dry_run { Reply::Value(200, with_owners(object, &stored)) } else { Reply::Stored(200) });
+        return Ok(if tx.dry_run { Reply::Value(200, with_owners(object, stored)) } else { Reply::Stored(200) });
     }
     let mut success =
         Status(Status::object("Success")).about(&target.resource.group, &target.resource.plural, &target.name).0;

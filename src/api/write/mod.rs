@@ -9,6 +9,8 @@ mod seed;
 mod update;
 mod validate;
 
+pub(super) use delete::delete_changed;
+
 use super::{
     Reply, Status, Transaction, kinds,
     query::{check_dry_run, check_options},

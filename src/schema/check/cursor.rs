@@ -92,6 +92,11 @@ impl<'a> Check<'a> {
         Check { shown_as: Some(name), ..self }
     }
 
+    /// The same place with another value in it.
+    pub(crate) fn holding(self, value: &'a Value) -> Check<'a> {
+        Check { value, ..self }
+    }
+
     /// This place if it holds anything but null, for rules on optional fields.
     pub(crate) fn present(self) -> Option<Check<'a>> {
         (!self.value.is_null()).then_some(self)
@@ -126,6 +131,13 @@ impl<'a> Check<'a> {
         self.old() == Some(self.value)
     }
 
+    /// Whether rules that look only at this place have nothing new to find. They do when the stored object itself is
+    /// being checked, for the faults that it came with.
+    pub(crate) fn is_settled(&self) -> bool {
+        let root = std::iter::successors(Some(self), |place| place.parent).last().unwrap_or(self);
+        self.unchanged() && !self.report.old.is_some_and(|old| std::ptr::eq(old, root.value))
+    }
+
     pub(super) fn schema(&self) -> Option<&'a Schema> {
         let Some(parent) = self.parent else { return self.report.schema };
         let schema = parent.schema()?;
@@ -139,9 +151,12 @@ impl<'a> Check<'a> {
     /// Such as `spec.ports[0].name`.
     pub(crate) fn path(&self) -> String {
         let path = self.parent.map_or(String::new(), Check::path);
-        match self.shown_as.map_or(self.segment, Segment::Fields) {
-            Segment::Fields("") => path,
-            Segment::Fields(name) | Segment::Member(name) if path.is_empty() => name.into(),
+        match self.shown_as.map_or(self.segment, Segment::Member) {
+            Segment::Fields(name) | Segment::Member(name)
+                if path.is_empty() || name.is_empty() || name.starts_with('[') =>
+            {
+                path + name
+            }
             Segment::Fields(name) | Segment::Member(name) => format!("{path}.{name}"),
             Segment::Key(key) => format!("{path}[{key}]"),
             Segment::Index(index) => format!("{path}[{index}]"),

@@ -2,11 +2,13 @@
 //! `spec.at("replicas").non_negative()`.
 
 pub(crate) mod amounts;
+pub(crate) mod conditions;
 mod cursor;
 pub(crate) mod hosts;
 mod internal;
 pub(crate) mod ip;
 mod lists;
+mod members;
 pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod numbers;

@@ -1,13 +1,16 @@
 //! What the default admission plugins do to a pod: Priority, DefaultTolerationSeconds and RuntimeClass.
 
+use std::sync::Arc;
+
 use crate::{
     api::{Status, Transaction},
     log::Collection,
+    projection::Version,
     schema::quantity::Quantity,
     value::{Map, Value, go_quote, map},
 };
 
-pub(crate) const PRIORITY_CLASSES: Collection = Collection::new("scheduling.k8s.io", "priorityclasses");
+const PRIORITY_CLASSES: Collection = Collection::new("scheduling.k8s.io", "priorityclasses");
 const RUNTIME_CLASSES: Collection = Collection::new("node.k8s.io", "runtimeclasses");
 
 pub(super) fn admit(tx: &mut Transaction, pod: &mut Value, old: Option<&Value>) -> Result<(), Status> {
@@ -26,7 +29,7 @@ pub(super) fn admit(tx: &mut Transaction, pod: &mut Value, old: Option<&Value>) 
     Ok(())
 }
 
-pub(super) fn refusal(pod: &Value, why: &str) -> Status {
+fn refusal(pod: &Value, why: &str) -> Status {
     let name = [pod.at("metadata.name"), pod.at("metadata.generateName")].into_iter().find(|name| !name.is_empty());
     Status::forbidden(("", "pods", name.map_or("Unknown", Value::text)), why)
 }
@@ -44,12 +47,14 @@ fn tolerate_node_trouble(pod: &mut Value) {
     }
 }
 
+pub(crate) fn default_priority_class(tx: &mut Transaction) -> Option<Arc<Version>> {
+    let classes = tx.list(&PRIORITY_CLASSES, "").into_iter();
+    classes.filter(|class| class.at("globalDefault").is_true()).min_by_key(|class| class.at("value").as_int())
+}
+
 fn resolve_priority(tx: &mut Transaction, pod: &mut Value) -> Result<(), String> {
     let class = match pod.at("spec.priorityClassName").text() {
-        "" => {
-            let classes = tx.list(&PRIORITY_CLASSES, "").into_iter();
-            classes.filter(|class| class.at("globalDefault").is_true()).min_by_key(|class| class.at("value").as_int())
-        }
+        "" => default_priority_class(tx),
         name => {
             let class = tx.get(&PRIORITY_CLASSES.key("", name));
             Some(class.ok_or_else(|| format!("no PriorityClass with name {name} was found"))?)

@@ -81,6 +81,9 @@ fn pod(pod: &mut Value) {
             }
         }
     }
+    if !pod.at("spec.resources").is_empty() {
+        super::resources::default_pod_level(pod.slot("spec"));
+    }
     pod.fill("spec.enableServiceLinks", true);
     if pod.at("spec.terminationGracePeriodSeconds").as_int().is_some_and(|seconds| seconds < 0) {
         pod.set("spec.terminationGracePeriodSeconds", 1);

@@ -1,22 +1,79 @@
 //! Pod, and the pod spec that every workload's template holds.
 
 mod admission;
+mod annotations;
+mod binding;
+mod container;
 mod defaults;
+mod env;
+mod eviction;
+mod gated;
+mod mounts;
+mod overlaps;
+mod platform;
+mod probes;
+mod resources;
+mod scheduling;
+mod security;
+mod spec;
+mod status;
+mod update;
+mod volumes;
+mod warnings;
 
-use crate::{
-    api::kind::{Deletion, Generation, Kind},
-    value::{Value, map},
+pub(super) use self::{
+    admission::default_priority_class,
+    binding::BINDINGS,
+    gated::drop_gated_fields,
+    resources::{check_overhead, container_resource_name as check_resource_name},
+    scheduling::toleration as check_toleration,
+    spec::{check_template, preemption_policy as check_preemption_policy},
+    update::is_alike,
+    warnings::{about as warn_about, about_node_selector as warn_about_node_selector, warn_about_claim},
 };
+use crate::{
+    api::{
+        Status, Transaction,
+        kind::{Deletion, Generation, Kind, Part},
+    },
+    schema::check::{Check, names},
+    value::Value,
+};
+
+const KEPT_BY_STATUS: &[&str] = &["spec", "metadata.ownerReferences", "metadata.deletionTimestamp"];
 
 pub(super) static KIND: Kind = Kind {
     defaults: defaults::ALL,
     admit: admission::admit,
-    prepare: |_, pod, old| {
-        if old.is_none() {
-            pod.set("status", map! {"phase" => "Pending", "qosClass" => "BestEffort"});
-        }
-        Ok(())
-    },
+    prepare,
+    validate,
+    accept: |tx, pod, old| if old.is_none() { admission::check_overhead(tx, pod) } else { Ok(()) },
+    parts: &[
+        Part {
+            restores: KEPT_BY_STATUS,
+            unowned: KEPT_BY_STATUS,
+            prepare: status::prepare,
+            validate: status::validate,
+            ..Part::STATUS
+        },
+        Part {
+            name: "ephemeralcontainers",
+            restores: update::KEPT_BY_PARTS,
+            unowned: &["status"],
+            prepare: update::take_ephemeral_containers,
+            validate: update::check_ephemeral_containers,
+            metadata_reruns: (1, 1),
+        },
+        Part {
+            name: "resize",
+            restores: update::KEPT_BY_PARTS,
+            unowned: &["status", "metadata"],
+            prepare: update::take_resources,
+            validate: update::check_resize,
+            metadata_reruns: (1, 1),
+        },
+    ],
+    actions: &[("binding", binding::bind), ("eviction", eviction::evict)],
     generation: Generation::Follows(&["spec"]),
     deletion: Deletion { returns_object: true, grace: Some(grace), ..Deletion::PLAIN },
     selectable: &[
@@ -34,6 +91,63 @@ pub(super) static KIND: Kind = Kind {
     ],
     ..Kind::PLAIN
 };
+
+fn prepare(tx: &mut Transaction, pod: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    drop_gated_fields(pod, old, "spec");
+    if old.is_none() {
+        pod.set("status", status::first(pod, &tx.timestamp));
+        scheduling::merge_label_keys(pod);
+        annotations::copy_app_armor_to_fields(pod);
+    }
+    Ok(())
+}
+
+fn validate(pod: Check) {
+    let spec = pod.at("spec");
+    check_whole(pod);
+    if pod.old().is_some() {
+        annotations::check_update(pod.at("metadata.annotations"), spec.value);
+        return update::check(spec);
+    }
+    spec.at("ephemeralContainers").absent("cannot be set on create; use the ephemeralcontainers updates instead");
+    if !spec.value["schedulingGates"].is_empty() {
+        spec.at("nodeName").absent("cannot be set until all schedulingGates have been cleared");
+    }
+    annotations::check_against_fields(&pod.value["metadata"], spec);
+    warn_about_name(pod, "the Pod's hostname");
+    warn_about(pod, false);
+}
+
+/// What must hold of a pod after any write to its spec.
+fn check_whole(pod: Check) {
+    let (spec, notes) = (pod.at("spec"), pod.at("metadata.annotations"));
+    annotations::check(notes, spec.value);
+    if spec.is_settled() {
+        return;
+    }
+    spec::check(spec, pod.value.at("metadata.name").text());
+    spec.each("containers", container::image_has_no_padding);
+    spec.each("initContainers", container::image_has_no_padding);
+    if spec.value["serviceAccountName"].is_null() {
+        spec.each("volumes", |volume| {
+            volume.each("projected.sources", |source| {
+                source.at("serviceAccountToken").absent("must not be specified when serviceAccountName is not set");
+            });
+        });
+    }
+}
+
+/// A new object's name should be a DNS label if it ends up in a hostname.
+pub(super) fn warn_about_name(object: Check, used_in: &str) {
+    let name = object.at("metadata.name");
+    let problems = if object.old().is_none() { names::dns_label(name.text()) } else { Vec::new() };
+    if !problems.is_empty() {
+        name.warn_here(format_args!(
+            "this is used in {used_in}, which can result in surprising behavior; a DNS label is recommended: [{}]",
+            problems.join(" ")
+        ));
+    }
+}
 
 /// A pod that is on no node, or has ended, has nothing to wait for.
 fn grace(pod: &Value, asked: Option<i64>) -> i64 {

@@ -1,0 +1,16 @@
+//! ControllerRevision.
+
+use crate::{api::kind::Kind, schema::check::Check};
+
+pub(super) static KIND: Kind = Kind { validate, metadata_reruns: (1, 1), ..Kind::PLAIN };
+
+fn validate(revision: Check) {
+    let data = revision.at("data");
+    revision.at("revision").non_negative();
+    if data.value.is_null() {
+        data.missing("data is mandatory");
+    } else if data.value.as_map().is_none() && revision.old().is_none() {
+        data.missing("data must be a valid JSON object");
+    }
+    data.immutable();
+}

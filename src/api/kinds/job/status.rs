@@ -1,0 +1,182 @@
+//! The rules for a job's status. Most only apply to a write that changes what they are about.
+
+use rustc_hash::FxHashSet;
+
+use super::indexes;
+use crate::{
+    schema::check::{Check, Reason},
+    value::Value,
+};
+
+fn has(status: &Value, condition: &str) -> bool {
+    status["conditions"].items().iter().any(|it| it["type"] == condition && it["status"] == "True")
+}
+
+fn is_finished(status: &Value) -> bool {
+    has(status, "Complete") || has(status, "Failed")
+}
+
+/// A status, and the one before it.
+struct Step<'a>(Check<'a>, &'a Value);
+
+impl Step<'_> {
+    fn has(&self, condition: &str) -> bool {
+        has(self.0.value, condition)
+    }
+
+    /// Whether any of these fields changes, or any of these conditions, whose names are capitalised.
+    fn changes(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| match *name {
+            "Finished" => is_finished(self.0.value) != is_finished(self.1),
+            _ if name.starts_with(char::is_uppercase) => self.has(name) != has(self.1, name),
+            _ => self.0.value[*name] != self.1[*name],
+        })
+    }
+
+    fn refuse_conditions(&self, applies: bool, detail: &str) {
+        if applies {
+            self.0.at("conditions").fail(Reason::Invalid, "", detail);
+        }
+    }
+}
+
+pub(super) fn validate(job: Check) {
+    let (status, spec) = (job.at("status"), &job.value["spec"]);
+    let step = Step(status, status.old().unwrap_or_default());
+    status.all_non_negative(&["active", "succeeded", "failed", "ready", "terminating"]);
+    uncounted_pods(status.at("uncountedTerminatedPods"));
+    outcome(&step);
+    index_lists(&step, spec);
+    counts_and_times(&step, spec);
+    success_criteria(&step, spec);
+    stays_final(&step, spec);
+}
+
+fn uncounted_pods(pods: Check) {
+    let mut seen = FxHashSet::default();
+    for list in ["succeeded", "failed"] {
+        pods.each(list, |uid| {
+            if uid.must(!uid.value.is_empty(), "must not be empty") && !seen.insert(uid.value.to_str()) {
+                uid.duplicate();
+            }
+        });
+    }
+}
+
+fn outcome(step: &Step) {
+    let (complete, completion) = (step.has("Complete"), step.0.at("completionTime"));
+    for other in ["Failed", "FailureTarget"] {
+        let both = complete && step.has(other) && step.changes(&["Complete", other]);
+        step.refuse_conditions(both, &format!("cannot set Complete=True and {other}=true conditions"));
+    }
+    if step.changes(&["Complete", "completionTime"]) {
+        completion.must(
+            complete || completion.value.is_null(),
+            "cannot set completionTime when there is no Complete=True condition",
+        );
+        if complete {
+            completion.required_because("completionTime is required for Complete jobs");
+        }
+    }
+    if step.changes(&["startTime", "completionTime"]) && !completion.value.is_null() {
+        completion.must(completion.text() >= step.0.value["startTime"].text(), "must be equal to or after `startTime`");
+    }
+    for (end, interim) in [("Failed", "FailureTarget"), ("Complete", "SuccessCriteriaMet")] {
+        let is_early = step.has(end) && !step.has(interim) && step.changes(&[end, interim]);
+        step.refuse_conditions(
+            is_early,
+            &format!("cannot set {end}=True condition without the {interim}=true condition"),
+        );
+    }
+}
+
+fn counts_and_times(step: &Step, spec: &Value) {
+    let status = step.0;
+    let ends_with = |field: &str| is_finished(status.value) && step.changes(&["Finished", field]);
+    let (active, terminating, ready) = (status.at("active"), status.at("terminating"), status.at("ready"));
+    active.must(active.int() <= 0 || !ends_with("active"), "active>0 is invalid for finished job");
+    let never_ran = spec["suspend"].is_true() && spec["completions"] == 0;
+    if ends_with("startTime") && !never_ran {
+        status.at("startTime").required_because("startTime is required for finished job");
+    }
+    let uncounted = status.at("uncountedTerminatedPods");
+    if ends_with("uncountedTerminatedPods") && !uncounted.value.is_empty() {
+        uncounted.invalid_struct("must be empty for finished job");
+    }
+    terminating.must(terminating.int() <= 0 || !ends_with("terminating"), "terminating>0 is invalid for finished job");
+    let fits = ready.value.is_null() || ready.int() <= active.int();
+    ready.must(fits || !step.changes(&["ready", "active"]), "cannot set more ready pods than active");
+}
+
+fn index_lists(step: &Step, spec: &Value) {
+    let (completed, failed) = (step.0.at("completedIndexes"), step.0.at("failedIndexes"));
+    if completed.changed() && !completed.value.is_empty() {
+        completed.must(
+            spec["completionMode"] == "Indexed",
+            "cannot set non-empty completedIndexes when non-indexed completion mode",
+        );
+    }
+    if failed.changed() && !failed.value.is_null() {
+        failed.must(
+            !spec["backoffLimitPerIndex"].is_null(),
+            "cannot set non-null failedIndexes when backoffLimitPerIndex is null",
+        );
+    }
+    let Some(completions) = spec["completions"].as_int() else { return };
+    for (list, name) in [(completed, "completedIndexes"), (failed, "failedIndexes")] {
+        if list.changed() {
+            indexes::check(list, name, completions);
+        }
+    }
+    let ranges = |list: Check| indexes::parse(list.text(), completions).unwrap_or_default();
+    let (done, lost) = (ranges(completed), ranges(failed));
+    let shared = done.iter().find_map(|(first, last)| {
+        let next = lost.get(lost.partition_point(|range| range.1 < *first))?;
+        (next.0 <= *last).then_some(next.0.max(*first))
+    });
+    if let Some(index) = shared.filter(|_| step.changes(&["completedIndexes", "failedIndexes"])) {
+        failed.invalid(format_args!("failedIndexes and completedIndexes overlap at index: {index}"));
+    }
+}
+
+fn success_criteria(step: &Step, spec: &Value) {
+    let is_met = step.has("SuccessCriteriaMet");
+    for other in ["Failed", "FailureTarget"] {
+        step.refuse_conditions(
+            is_met && step.has(other),
+            &format!("cannot set SuccessCriteriaMet=True and {other}=true conditions"),
+        );
+    }
+    let is_early = !spec["successPolicy"].is_null() && !is_met && step.has("Complete");
+    step.refuse_conditions(
+        is_early,
+        "cannot set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True",
+    );
+}
+
+fn stays_final(step: &Step, spec: &Value) {
+    let Step(status, old) = *step;
+    for end in ["Failed", "Complete", "FailureTarget"] {
+        step.refuse_conditions(
+            has(old, end) && !step.has(end),
+            &format!("cannot disable the terminal {end}=True condition"),
+        );
+    }
+    let is_elastic = spec["completionMode"] == "Indexed" && spec["completions"] == spec["parallelism"];
+    for name in ["failed", "succeeded"].into_iter().filter(|name| *name == "failed" || !is_elastic) {
+        let count = status.at(name);
+        count.must(count.int() >= old[name].as_int().unwrap_or(0), format_args!("cannot decrease the {name} counter"));
+    }
+    if !old["completionTime"].is_null() && !status.value["completionTime"].is_null() {
+        status.at("completionTime").immutable();
+    }
+    if !old["startTime"].is_null() && step.changes(&["startTime"]) && !spec["suspend"].is_true() {
+        status.at("startTime").missing("startTime cannot be removed for unsuspended job");
+    }
+    let (was_met, is_met) = (has(old, "SuccessCriteriaMet"), step.has("SuccessCriteriaMet"));
+    step.refuse_conditions(was_met && !is_met, "cannot disable the SuccessCriteriaMet=True condition");
+    step.refuse_conditions(
+        has(old, "Complete") && !was_met && is_met,
+        "cannot set SuccessCriteriaMet=True for Job already has Complete=true conditions",
+    );
+}

@@ -1,0 +1,78 @@
+//! Putting a pod on a node, through its `binding` or through the `bindings` resource.
+
+use super::status::set_condition;
+use crate::{
+    api::{Reply, Status, Target, Transaction, Write, kind::Kind},
+    log::Verb,
+    projection::Parts,
+    schema::builtin,
+    value::{Value, go_quote, map},
+};
+
+pub(in crate::api::kinds) static BINDINGS: Kind = Kind { actions: &[("", bind_named_pod)], ..Kind::PLAIN };
+
+fn bind_named_pod(tx: &mut Transaction, binding: Value) -> Result<Reply, Status> {
+    let (pods, sent) = (builtin::resource("", "v1", "pods").ok_or_else(Status::no_such_path)?, tx.write);
+    let target =
+        Target::new(pods, &sent.target.namespace, binding.at("metadata.name").text()).with_subresource("binding");
+    let mut write = Write::sent(target, Verb::Create, sent.actor.clone(), &sent.manager, sent.request.clone());
+    write.origin = sent.origin;
+    tx.also(&write)
+}
+
+/// The answer to a binding or an eviction.
+pub(super) fn success() -> Reply {
+    let mut status = Status::object("Success");
+    status.set("code", 201);
+    Reply::Value(201, status)
+}
+
+pub(super) fn bind(tx: &mut Transaction, binding: Value) -> Result<Reply, Status> {
+    let (target, node) = (&tx.write.target, binding.at("target.name"));
+    let name = &target.name;
+    if binding.at("metadata.name").text() != name {
+        return Err(Status::bad_request("name in URL does not match name in Binding object"));
+    }
+    check_target(&binding["target"])?;
+    let stored = tx.live().ok_or_else(|| Status::not_found(target.named()))?;
+    let mut pod = stored.bare();
+    let conflict = |why: String| Err(Status::conflict(("", "pods/binding", name), why));
+    for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
+        let (wanted, have) = (binding["metadata"][field].text(), pod["metadata"][field].text());
+        if !wanted.is_empty() && wanted != have {
+            let why = format_args!(
+                "StorageError: invalid object, Code: 4, Key: /registry/pods/{}/{name}, ResourceVersion: 0, \
+                 AdditionalErrorMsg: Precondition failed: {label} in precondition: {wanted}, {label} in object meta: {have}",
+                target.namespace
+            );
+            return Err(Status::conflict(target.named(), why));
+        }
+    }
+    if !pod.at("metadata.deletionTimestamp").is_null() {
+        return conflict(format!("pod {name} is being deleted, cannot be assigned to a host"));
+    } else if let Some(node) = pod.at("spec.nodeName").as_str() {
+        return conflict(format!("pod {name} is already assigned to node {}", go_quote(node)));
+    } else if !pod.at("spec.schedulingGates").is_empty() {
+        return conflict(format!("pod {name} has non-empty .spec.schedulingGates"));
+    }
+    pod.set("spec.nodeName", node);
+    for (key, text) in binding.at("metadata.annotations").entries() {
+        pod.slot("metadata.annotations").map_mut().insert(key.clone(), text);
+    }
+    set_condition(pod.slot("status"), map! {"type" => "PodScheduled", "status" => "True"}, &tx.timestamp);
+    tx.store(Some(&stored), &Parts::split(pod, stored.parts.ownership.clone()));
+    Ok(success())
+}
+
+/// The server does not classify these mistakes.
+fn check_target(target: &Value) -> Result<(), Status> {
+    let kind = target["kind"].as_str().filter(|kind| *kind != "Node");
+    let of_kind = kind.map(|kind| {
+        format!(r#"target.kind: Unsupported value: {}: supported values: "Node", "<empty>""#, go_quote(kind))
+    });
+    match (of_kind, target["name"].is_empty().then_some("target.name: Required value")) {
+        (None, None) => Ok(()),
+        (Some(first), Some(second)) => Err(Status::unclassified(format_args!("[{first}, {second}]"))),
+        (first, second) => Err(Status::unclassified(first.as_deref().or(second).unwrap_or(""))),
+    }
+}

@@ -1,0 +1,100 @@
+//! Evicting a pod: deleting it if its disruption budget allows that.
+
+use super::{binding::success, status::set_condition};
+use crate::{
+    api::{Reply, Status, Target, Transaction, Write, kinds::collection_of, selector::LabelSelector, write},
+    log::Verb,
+    projection::Version,
+    schema::builtin,
+    value::{Value, map},
+};
+
+pub(super) fn evict(tx: &mut Transaction, eviction: Value) -> Result<Reply, Status> {
+    let target = &tx.write.target;
+    if eviction.at("metadata.name").text() != target.name {
+        return Err(Status::bad_request("name in URL does not match name in Eviction object"));
+    }
+    let options = &eviction["deleteOptions"];
+    tx.dry_run |= !options["dryRun"].is_empty();
+    let stored = tx.live().ok_or_else(|| Status::not_found(target.named()))?;
+    let mut pod = stored.bare();
+    let is_idle = matches!(pod.at("status.phase").text(), "Succeeded" | "Failed" | "Pending");
+    if !is_idle && pod.at("metadata.deletionTimestamp").is_null() {
+        charge_budget(tx, &pod)?;
+    }
+    let disrupted = map! {
+        "type" => "DisruptionTarget",
+        "status" => "True",
+        "reason" => "EvictionByEvictionAPI",
+        "message" => "Eviction API: evicting",
+    };
+    set_condition(pod.slot("status"), disrupted, &tx.timestamp);
+    write::delete_changed(tx, &stored, pod, options).map(|_| success())
+}
+
+fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
+    let resource = builtin::resource("policy", "v1", "poddisruptionbudgets").ok_or_else(Status::no_such_path)?;
+    let target = &tx.write.target;
+    let mut budgets = tx.list(&collection_of(resource), &target.namespace);
+    budgets.retain(|budget| {
+        let selector = budget.at("spec.selector");
+        !selector.is_null() && LabelSelector::from_object(selector).matches(pod.at("metadata.labels"))
+    });
+    let budget = match budgets.as_slice() {
+        [] => return Ok(()),
+        [budget] => budget,
+        _ => {
+            let why =
+                "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.";
+            return Err(Status::unclassified(why));
+        }
+    };
+    let count = |path| budget.at(path).as_int().unwrap_or(0);
+    let (healthy, desired) = (count("status.currentHealthy"), count("status.desiredHealthy"));
+    let is_ready = pod.at("status.conditions").items().iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
+    if !is_ready
+        && (budget.at("spec.unhealthyPodEvictionPolicy") == "AlwaysAllow" || (healthy >= desired && desired > 0))
+    {
+        return Ok(());
+    }
+    let name = &budget.key().name;
+    let refusal = |why: String| {
+        let message = "Cannot evict pod as it would violate the pod's disruption budget.";
+        Status::new(429, "TooManyRequests", message).with_cause("DisruptionBudget", "", &why)
+    };
+    if count("status.observedGeneration") < count("metadata.generation") {
+        let mut status = refusal(format!("The disruption budget {name} is still being processed by the server."));
+        status.0.set("details.retryAfterSeconds", 10);
+        return Err(status);
+    }
+    let allowed = count("status.disruptionsAllowed");
+    if allowed <= 0 {
+        return Err(refusal(format!(
+            "The disruption budget {name} needs {desired} healthy pods and has {healthy} currently"
+        )));
+    }
+    let mut status =
+        map! {"disruptionsAllowed" => allowed - 1, "disruptedPods" => map! {&*target.name => &tx.timestamp}};
+    if allowed == 1 {
+        status.set("conditions", conditions_when_spent(budget, &tx.timestamp));
+    }
+    let target = Target::new(resource, &target.namespace, name).with_subresource("status");
+    tx.also(&Write::by_server(target, Verb::MergePatch, &map! {"status" => status})).map(drop)
+}
+
+fn conditions_when_spent(budget: &Version, now: &str) -> Vec<Value> {
+    let mut conditions = budget.at("status.conditions").items().to_vec();
+    let place = conditions.iter().position(|condition| condition["type"] == "DisruptionAllowed").unwrap_or_else(|| {
+        conditions.push(map! {"type" => "DisruptionAllowed"});
+        conditions.len() - 1
+    });
+    let condition = &mut conditions[place];
+    if condition["status"] != "False" {
+        condition.set("lastTransitionTime", now);
+    }
+    condition.set("status", "False");
+    condition.set("reason", "InsufficientPods");
+    condition.set("message", "");
+    condition.set("observedGeneration", budget.at("status.observedGeneration"));
+    conditions
+}

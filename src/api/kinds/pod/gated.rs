@@ -1,0 +1,44 @@
+//! Pod fields whose feature gates are off by default. The server takes them and stores nothing.
+
+use super::spec::CONTAINER_LISTS;
+use crate::value::Value;
+
+/// A `*` stands for each item of a list.
+const IN_SPEC: [&str; 4] = [
+    "hostnameOverride",
+    "volumes.*.image",
+    "volumes.*.projected.sources.*.clusterTrustBundle",
+    "volumes.*.projected.sources.*.podCertificate",
+];
+const IN_CONTAINER: [&str; 2] = ["restartPolicyRules", "env.*.valueFrom.fileKeyRef"];
+
+/// `path` leads to a pod spec in `object`.
+pub(crate) fn drop_gated_fields(object: &mut Value, old: Option<&Value>, path: &str) {
+    if old.is_some_and(|old| old.at(path) == object.at(path)) {
+        return;
+    }
+    let Some(spec) = object.at_mut(path) else { return };
+    IN_SPEC.into_iter().for_each(|field| drop_each(spec, field));
+    for list in CONTAINER_LISTS {
+        for container in spec.items_mut(list) {
+            IN_CONTAINER.into_iter().for_each(|field| drop_each(container, field));
+            if container.remove("lifecycle.stopSignal").is_some() && container["lifecycle"].is_empty() {
+                container.remove("lifecycle");
+            }
+        }
+    }
+}
+
+pub(super) fn drop_each(value: &mut Value, path: &str) {
+    fn is_set(value: &Value, path: &str) -> bool {
+        match path.split_once(".*.") {
+            Some((list, rest)) => value.at(list).items().iter().any(|item| is_set(item, rest)),
+            None => !value.at(path).is_null(),
+        }
+    }
+    match path.split_once(".*.") {
+        _ if !is_set(value, path) => {}
+        Some((list, rest)) => value.items_mut(list).iter_mut().for_each(|item| drop_each(item, rest)),
+        None => drop(value.remove(path)),
+    }
+}

@@ -1,0 +1,70 @@
+//! Warnings about files in one volume whose paths get in each other's way.
+
+use crate::{
+    schema::check::Check,
+    value::{Value, go_quote},
+};
+
+/// More than a response's headers could carry.
+const MOST_FILES: usize = 256;
+
+/// A file's path, and how to name its source.
+type File<'a> = (&'a str, String);
+
+pub(super) fn warn_about(volume: Check) {
+    let name = || go_quote(volume.value["name"].text());
+    let compare = |files: &[File], origin: &str| {
+        let shown = |(path, source): &File| match source.as_str() {
+            "" => go_quote(path),
+            _ => format!("{} ({source})", go_quote(path)),
+        };
+        let is_inside =
+            |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        for (index, file) in files.iter().enumerate().take(MOST_FILES) {
+            for other in files[..index].iter().filter(|other| is_inside(file.0, other.0) || is_inside(other.0, file.0))
+            {
+                volume.warn(format_args!(
+                    "volume {} ({origin}): overlapping paths: {} with {}",
+                    name(),
+                    shown(file),
+                    shown(other)
+                ));
+            }
+        }
+    };
+    if let Some((items, origin)) = listed(volume.value) {
+        compare(&files(items, ""), &origin);
+    }
+    let (mut all, mut latest) = (Vec::new(), Vec::new());
+    for source in volume.value.at("projected.sources").items() {
+        if source.is_empty() {
+            volume.warn(format_args!("volume {} (Projected) has no sources provided", name()));
+            continue;
+        }
+        // The server counts the files of the source before for one that lists none.
+        if let Some((items, origin)) = listed(source) {
+            latest = files(items, &origin);
+        } else if let Some(token) = source.get("serviceAccountToken") {
+            latest = files(std::slice::from_ref(token), "ServiceAccountToken");
+        }
+        all.extend(latest.iter().take(MOST_FILES).cloned());
+    }
+    compare(&all, "Projected");
+}
+
+fn files<'a>(items: &'a [Value], origin: &str) -> Vec<File<'a>> {
+    items.iter().map(|item| (item["path"].text().trim_end_matches('/'), origin.to_owned())).collect()
+}
+
+/// The `items` of a volume or projection, and what they come from.
+fn listed(holder: &Value) -> Option<(&[Value], String)> {
+    holder.entries().iter().find_map(|(field, source)| {
+        let items = source.get("items")?.items();
+        let name = go_quote(source.get("secretName").unwrap_or(&source["name"]).text());
+        Some(match field.as_str() {
+            "configMap" => (items, format!("ConfigMap {name}")),
+            "secret" => (items, format!("Secret {name}")),
+            _ => (items, "DownwardAPI".into()),
+        })
+    })
+}

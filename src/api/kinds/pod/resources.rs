@@ -1,0 +1,243 @@
+//! The rules for requests and limits, and what follows from them: a pod's totals and its QoS class.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::container::is_sidecar;
+use crate::{
+    schema::{
+        check::{Check, Problem, Reason, amounts, names},
+        quantity::Quantity,
+    },
+    value::{Str, Value, go_quote, map},
+};
+
+pub(super) fn is_huge_pages(name: &str) -> bool {
+    name.starts_with("hugepages-")
+}
+
+fn is_native(name: &str) -> bool {
+    !name.contains('/') || name.contains("kubernetes.io/")
+}
+
+fn is_pod_level(name: &str) -> bool {
+    matches!(name, "cpu" | "memory") || is_huge_pages(name)
+}
+
+pub(crate) fn container_resource_name(place: Check, name: &str) {
+    if matches!(name, "cpu" | "memory" | "ephemeral-storage") {
+        return;
+    }
+    place.text_is(name, amounts::resource_name);
+    if !name.contains('/') && !is_huge_pages(name) {
+        place.invalid_text(name, "must be a standard resource for containers");
+    } else if !is_native(name) && !amounts::is_extended(name) {
+        place.invalid_text(name, "doesn't follow extended resource name standard");
+    }
+}
+
+fn pod_resource_name(place: Check, name: &str) {
+    place.text_is(name, amounts::resource_name);
+    if amounts::resource_name(name).is_empty() && !is_pod_level(name) {
+        place.fail(Reason::NotSupported, &go_quote(name), r#"supported values: "cpu", "hugepages-", "memory""#);
+    }
+}
+
+fn whole_pages(place: Check, name: &str) {
+    let Some(size) = name.strip_prefix("hugepages-") else { return };
+    let size = Quantity::parse(size).ok().and_then(Quantity::as_int).filter(|size| *size > 0);
+    let bytes = Quantity::of(place.value).rounded_up(0).as_int().unwrap_or(0);
+    let detail = format_args!("{} is not positive integer multiple of {name}", place.text());
+    place.must(size.is_some_and(|size| bytes % size == 0), detail);
+}
+
+pub(super) fn check_container(resources: Check, spec: &Value) {
+    if !resources.value.is_empty() {
+        requirements(resources, spec, container_resource_name);
+    }
+}
+
+/// The server checks an overhead as if it were a container's limits.
+pub(crate) fn check_overhead(overhead: Check) {
+    let as_limits = map! {"limits" => overhead.value};
+    requirements(overhead.holding(&as_limits), &Value::Null, container_resource_name);
+}
+
+fn requirements(resources: Check, spec: &Value, name_rule: fn(Check, &str)) {
+    let (limits, requests) = (resources.at("limits"), resources.at("requests"));
+    for (name, limit) in limits.entries() {
+        name_rule(limit, name);
+        amounts::amount_of(limit, name);
+        whole_pages(limit, name);
+    }
+    for (name, request) in requests.entries() {
+        name_rule(request, name);
+        amounts::amount_of(request, name);
+        let may_overcommit = is_native(name) && !is_huge_pages(name);
+        match limits.value.get(name).map(|limit| (Quantity::of(request.value).cmp(&Quantity::of(limit)), limit.text()))
+        {
+            Some((order, limit)) if order.is_ne() && !may_overcommit => {
+                requests.invalid_text(request.text(), format_args!("must be equal to {name} limit of {limit}"));
+            }
+            Some((order, limit)) if order.is_gt() => {
+                requests.invalid_text(
+                    request.text(),
+                    format_args!("must be less than or equal to {name} limit of {limit}"),
+                );
+            }
+            None if !may_overcommit => limits.missing("Limit must be set for non overcommitable resources"),
+            _ => {}
+        }
+        whole_pages(request, name);
+    }
+    huge_pages_need_more(resources, limits.value.entries().iter().chain(requests.value.entries()));
+    claims(resources.at("claims"), spec);
+}
+
+fn huge_pages_need_more<'a>(place: Check, mut entries: impl Iterator<Item = &'a (Str, Value)> + Clone) {
+    if entries.clone().any(|(name, _)| is_huge_pages(name))
+        && !entries.any(|(name, _)| name == "cpu" || name == "memory")
+    {
+        place.forbidden("HugePages require cpu or memory");
+    }
+}
+
+fn claims(claims: Check, spec: &Value) {
+    let mut seen = FxHashSet::default();
+    for claim in claims.items() {
+        let (name, request) = (claim.value["name"].text(), claim.value["request"].text());
+        if name.is_empty() {
+            claim.missing("");
+            continue;
+        }
+        let duplicate = |text: &str| claim.fail(Reason::Duplicate, &go_quote(text), "");
+        if seen.contains(&(name, "")) {
+            duplicate(name);
+        } else {
+            claim.if_set("request", |request| request.is(names::dns_label));
+            if seen.contains(&(name, request)) {
+                duplicate(&format!("{name}/{request}"));
+            } else if request.is_empty() && seen.iter().any(|(other, _)| *other == name) {
+                duplicate(name);
+            }
+            seen.insert((name, request));
+        }
+        let mut declared: Vec<_> = spec["resourceClaims"].items().iter().map(|claim| claim["name"].text()).collect();
+        if !declared.contains(&name) {
+            declared.retain(|name| !name.is_empty());
+            declared.sort_unstable();
+            declared.dedup();
+            let list =
+                if declared.is_empty() { " which is empty".into() } else { format!(": {}", declared.join(", ")) };
+            let detail = format_args!("must be one of the names in pod.spec.resourceClaims{list}");
+            claim.fail(Reason::NotFound, &go_quote(name), detail);
+        }
+    }
+}
+
+pub(super) fn check_pod_level(spec: Check) {
+    let Some(resources) = spec.at("resources").present() else { return };
+    if spec.value.at("os.name") == "windows" {
+        return resources.forbidden("may not be set for a windows pod");
+    }
+    resources.at("claims").absent("claims may not be set for Resources at pod-level");
+    requirements(resources, spec.value, pod_resource_name);
+    for (side, only_huge_pages) in [("requests", false), ("limits", true)] {
+        let place = resources.at(side);
+        for (name, total) in
+            totals(spec.value, side).into_iter().filter(|(name, _)| !only_huge_pages || is_huge_pages(name))
+        {
+            if let Some(own) = place.key(&name).present() {
+                let detail = format_args!("must be greater than or equal to aggregate container {side} of {total}");
+                own.must(Quantity::of(own.value) >= total, detail);
+            }
+        }
+    }
+    for (index, container) in spec.value["containers"].items().iter().enumerate() {
+        for (name, limit) in container.at("resources.limits").entries() {
+            if let Some(most) =
+                resources.value["limits"].get(name).filter(|most| Quantity::of(most) < Quantity::of(limit))
+            {
+                let field = format!("{}.containers[{index}][{name}].limits", resources.path());
+                let detail = format!("must be less than or equal to pod limits of {}", most.text());
+                resources.add(Problem::new(Reason::Invalid, field, &go_quote(limit.text()), &detail));
+            }
+        }
+    }
+}
+
+/// The most that the containers ask for at any one time, as `requests` or as `limits`.
+fn totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
+    let add = |sums: &mut BTreeMap<Str, Quantity>, container: &Value| {
+        for (name, amount) in container["resources"][side].entries() {
+            let amount = Quantity::of(amount);
+            sums.entry(name.clone()).and_modify(|sum| *sum = sum.plus(amount)).or_insert(amount);
+        }
+    };
+    let (mut running, mut sidecars, mut peaks) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    spec["containers"].items().iter().for_each(|container| add(&mut running, container));
+    for container in spec["initContainers"].items() {
+        if is_sidecar(container) {
+            add(&mut running, container);
+            add(&mut sidecars, container);
+        } else {
+            let mut peak = sidecars.clone();
+            add(&mut peak, container);
+            peaks.extend(peak);
+        }
+    }
+    for (name, peak) in peaks {
+        running.entry(name).and_modify(|total| *total = peak.max(*total)).or_insert(peak);
+    }
+    running
+}
+
+/// A pod that has resources of its own takes the rest from its containers' totals.
+pub(super) fn default_pod_level(spec: &mut Value) {
+    let fill = |spec: &mut Value, side: &str, name: &Str, amount: Value| {
+        if spec["resources"][side].get(name).is_none() {
+            spec.slot("resources").slot(side).map_mut().insert(name.clone(), amount);
+        }
+    };
+    if spec.at("resources.limits").is_empty() && spec.at("resources.requests").is_empty() {
+        return;
+    }
+    for (name, total) in totals(spec, "limits") {
+        if is_huge_pages(&name) && spec.at("resources.requests").get(&name).is_none() {
+            fill(spec, "limits", &name, total.to_string().into());
+        }
+    }
+    let limits = spec.at("resources.limits").clone();
+    for (name, total) in totals(spec, "requests") {
+        if !limits.is_empty() && matches!(name.as_str(), "cpu" | "memory") {
+            fill(spec, "requests", &name, total.to_string().into());
+        }
+    }
+    for (name, limit) in limits.entries().iter().filter(|(name, _)| is_pod_level(name)) {
+        fill(spec, "requests", name, limit.clone());
+    }
+}
+
+pub(super) fn qos_class(spec: &Value) -> &'static str {
+    let own = [spec];
+    let holders: Vec<_> = match spec["resources"].is_null() {
+        true => spec["containers"].items().iter().chain(spec["initContainers"].items()).collect(),
+        false => own.into(),
+    };
+    let zero = Quantity::default();
+    let amounts = |side: &'static str, name: &'static str| {
+        holders.iter().map(move |holder| Quantity::of(&holder["resources"][side][name]).max(zero))
+    };
+    let total = |side, name| amounts(side, name).fold(zero, Quantity::plus);
+    let names = ["cpu", "memory"];
+    if names.iter().all(|name| total("requests", name) == zero && total("limits", name) == zero) {
+        "BestEffort"
+    } else if names.iter().all(|name| {
+        amounts("limits", name).all(|limit| limit > zero) && total("requests", name) == total("limits", name)
+    }) {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}

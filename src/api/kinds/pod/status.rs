@@ -1,0 +1,128 @@
+//! A pod's status.
+
+use rustc_hash::FxHashSet;
+
+use super::{annotations, container::is_sidecar, gated::drop_each, resources::qos_class};
+use crate::{
+    api::{Status, Transaction},
+    schema::check::{Check, ip, names},
+    value::{Str, Value, map},
+};
+
+pub(super) fn first(pod: &Value, now: &Str) -> Value {
+    let mut status = map! {"phase" => "Pending", "qosClass" => qos_class(&pod["spec"])};
+    if !pod.at("spec.schedulingGates").is_empty() {
+        let message = "Scheduling is blocked due to non-empty scheduling gates";
+        let gated =
+            map! {"type" => "PodScheduled", "status" => "False", "reason" => "SchedulingGated", "message" => message};
+        set_condition(&mut status, gated, now);
+    }
+    status
+}
+
+/// Adds a condition or replaces the one of its type, whose time it keeps unless its status changes.
+pub(super) fn set_condition(status: &mut Value, mut condition: Value, now: &Str) {
+    condition.set("lastProbeTime", Value::Null);
+    condition.set("lastTransitionTime", now);
+    match status.items_mut("conditions").iter_mut().find(|old| old["type"] == condition["type"]) {
+        Some(old) => {
+            if old["status"] == condition["status"] {
+                condition.copy_from(old, "lastTransitionTime");
+            }
+            *old = condition;
+        }
+        None => status.push("conditions", condition),
+    }
+}
+
+/// Keeps what clients that predate a field would otherwise clear.
+pub(super) fn prepare(_: &mut Transaction, pod: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    let (status, old) = (pod.slot("status"), &old.unwrap_or_default()["status"]);
+    for field in ["qosClass", "observedGeneration"] {
+        if status[field].is_null() {
+            status.copy_from(old, field);
+        }
+    }
+    for condition in status.items_mut("conditions").iter_mut().filter(|new| new["observedGeneration"].is_null()) {
+        if let Some(was) = old["conditions"].items().iter().find(|was| was["type"] == condition["type"]) {
+            condition.copy_from(was, "observedGeneration");
+        }
+    }
+    status.remove("extendedResourceClaimStatus");
+    for list in ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] {
+        for container in status.items_mut(list) {
+            ["allocatedResourcesStatus", "stopSignal"].into_iter().for_each(|field| drop_each(container, field));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn validate(pod: Check) {
+    let (spec, status) = (&pod.value["spec"], pod.at("status"));
+    annotations::check_update(pod.at("metadata.annotations"), spec);
+    status.each("conditions", |condition| {
+        condition.at("observedGeneration").non_negative();
+        condition.at("type").shown_as("Type").is(names::qualified_name);
+    });
+    status.at("qosClass").immutable();
+    let nominated = status.at("nominatedNodeName");
+    if nominated.changed() {
+        nominated.if_present(names::dns_subdomain);
+    }
+    status.at("observedGeneration").non_negative();
+    stay_terminated(status.at("containerStatuses"), spec["restartPolicy"].text(), &[]);
+    stay_terminated(status.at("initContainerStatuses"), spec["restartPolicy"].text(), spec["initContainers"].items());
+    stay_terminated(status.at("ephemeralContainerStatuses"), "Never", &[]);
+    claim_statuses(status.at("resourceClaimStatuses"), spec);
+    addresses(status.at("podIPs"));
+    if let Some(first) = status.at("hostIPs").item(0).at("ip").present() {
+        first.must(*first.value == status.value["hostIP"], "must be equal to `hostIP`");
+    }
+    addresses(status.at("hostIPs"));
+}
+
+fn stay_terminated(statuses: Check, policy: &str, init_containers: &[Value]) {
+    if policy == "Always" {
+        return;
+    }
+    for old in statuses.old().unwrap_or_default().items() {
+        let end = old.at("state.terminated");
+        let is_sidecar =
+            init_containers.iter().any(|container| container["name"] == old["name"] && is_sidecar(container));
+        if end.is_null() || is_sidecar || (policy == "OnFailure" && end["exitCode"] != 0) {
+            continue;
+        }
+        for new in statuses
+            .items()
+            .filter(|new| new.value["name"] == old["name"] && new.value.at("state.terminated").is_null())
+        {
+            new.at("state").forbidden("may not be transitioned to non-terminated state");
+        }
+    }
+}
+
+fn claim_statuses(statuses: Check, spec: &Value) {
+    let mut seen = FxHashSet::default();
+    for status in statuses.items() {
+        let name = status.at("name");
+        let is_declared = spec["resourceClaims"].items().iter().any(|claim| claim["name"] == *name.value);
+        name.must(is_declared, "must match the name of an entry in `spec.resourceClaims`");
+        if !seen.insert(status.value["name"].text()) {
+            name.duplicate();
+        }
+        status.at("resourceClaimName").shown_as("name").if_present(names::dns_subdomain);
+    }
+}
+
+fn addresses(list: Check) {
+    for address in list.items() {
+        address.at("ip").shown_as("").is(ip::address);
+        ip::warn_about_address(address.at("ip"));
+    }
+    let parsed: Option<Vec<_>> = list.value.items().iter().map(|address| ip::parse(address["ip"].text())).collect();
+    match parsed.as_deref() {
+        None | Some([] | [_]) => {}
+        Some([first, second]) if first.is_ipv4() != second.is_ipv4() => {}
+        Some(_) => list.invalid_struct("may specify no more than one IP for each IP family"),
+    }
+}

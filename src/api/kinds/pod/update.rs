@@ -1,0 +1,263 @@
+//! What may change in a pod's spec: directly, by adding ephemeral containers, or by resizing.
+
+use super::{
+    annotations::MIRROR,
+    container::is_sidecar,
+    resources::qos_class,
+    scheduling::{self, REQUIRED},
+};
+use crate::{
+    api::{Status, Transaction},
+    schema::{check::Check, quantity::Quantity},
+    value::{Map, Value, go_quote, map},
+};
+
+/// The metadata that a write to `ephemeralcontainers` or `resize` cannot change.
+pub(super) const KEPT_BY_PARTS: &[&str] =
+    &["status", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"];
+const RESIZABLE_LISTS: [&str; 2] = ["containers", "initContainers"];
+
+pub(super) fn check(spec: Check) {
+    let Some(old) = spec.old().filter(|old| *old != spec.value) else { return };
+    let mut allowed = old.clone();
+    for list in RESIZABLE_LISTS {
+        let containers = spec.at(list);
+        if containers.value.items().len() != old[list].items().len() {
+            return containers.forbidden("pod updates may not add or remove containers");
+        }
+        for (container, was) in containers.items().zip(allowed.items_mut(list)) {
+            container.at("image").required();
+            super::container::image_has_no_padding(container);
+            was.copy_from(container.value, "image");
+        }
+    }
+    if !deadline_only_shrinks(spec.at("activeDeadlineSeconds")) {
+        return;
+    }
+    keeps_tolerations(spec.at("tolerations"));
+    for gate in spec.at("schedulingGates").items().filter(|gate| !old["schedulingGates"].items().contains(gate.value)) {
+        let name = gate.at("name");
+        name.forbidden(format_args!("only deletion is allowed, but found new scheduling gate '{}'", name.text()));
+    }
+    ["activeDeadlineSeconds", "tolerations", "schedulingGates"]
+        .iter()
+        .for_each(|field| allowed.copy_from(spec.value, field));
+    if !old["schedulingGates"].is_empty() {
+        only_narrows_nodes(spec, &mut allowed);
+    }
+    if !is_alike(&allowed, spec.value) {
+        spec.forbidden(
+            "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,\
+             `spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),\
+             `spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)",
+        );
+    }
+}
+
+/// Equal, but for how amounts of resources are spelled.
+pub(crate) fn is_alike(a: &Value, b: &Value) -> bool {
+    let amounts = |a: &Value, b: &Value| {
+        Map::zip(a.entries(), b.entries()).all(|(_, a, b)| a.map(Quantity::of) == b.map(Quantity::of))
+    };
+    match (a, b) {
+        _ if a == b => true,
+        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b)),
+        (Value::Map(a), Value::Map(b)) => Map::zip(a.entries(), b.entries()).all(|(key, a, b)| {
+            a.zip(b).is_some_and(|(a, b)| match key.as_str() {
+                "limits" | "requests" if a.as_map().is_some() => amounts(a, b),
+                _ => is_alike(a, b),
+            })
+        }),
+        _ => false,
+    }
+}
+
+/// Returns whether the server goes on to the other rules.
+fn deadline_only_shrinks(deadline: Check) -> bool {
+    let old = deadline.old().and_then(Value::as_int);
+    if deadline.value.is_null() {
+        deadline.must(old.is_none(), "must not update from a positive integer to nil value");
+        return true;
+    }
+    deadline.within(0..=i32::MAX.into())
+        && deadline.must(old.is_none_or(|old| deadline.int() <= old), "must be less than or equal to previous value")
+}
+
+fn keeps_tolerations(tolerations: Check) {
+    let is_kept = |old: &Value| {
+        let is_same =
+            |new: &Value| ["key", "operator", "value", "effect"].iter().all(|field| new[*field] == old[*field]);
+        tolerations.value.items().iter().any(is_same)
+    };
+    if !tolerations.old().unwrap_or_default().items().iter().all(is_kept) {
+        return tolerations.forbidden("existing toleration can not be modified except its tolerationSeconds");
+    }
+    tolerations.items().for_each(scheduling::toleration);
+}
+
+/// A pod that still has scheduling gates may gain limits on its nodes.
+fn only_narrows_nodes(spec: Check, allowed: &mut Value) {
+    let selector = spec.at("nodeSelector");
+    let is_kept = allowed["nodeSelector"].entries().iter().all(|(key, value)| selector.value.get(key) == Some(value));
+    selector.must(is_kept, "only additions to spec.nodeSelector are allowed (no mutations or deletions)");
+    allowed.copy_from(spec.value, "nodeSelector");
+
+    let nodes = spec.at("affinity.nodeAffinity");
+    if !nodes.changed() {
+        return;
+    }
+    let required = nodes.at(REQUIRED);
+    let terms = required.at("nodeSelectorTerms");
+    let old_terms = terms.old().unwrap_or_default().items();
+    if !old_terms.is_empty() && old_terms.len() != terms.value.items().len() {
+        terms.invalid_struct("no additions/deletions to non-empty NodeSelectorTerms list are allowed");
+    } else {
+        for (term, old) in terms.items().zip(old_terms) {
+            if !["matchExpressions", "matchFields"]
+                .iter()
+                .all(|list| term.value[*list].items().starts_with(old[*list].items()))
+            {
+                term.invalid_struct("only additions are allowed (no mutations or deletions)");
+            }
+        }
+    }
+    allowed.copy_from(spec.value, "affinity.nodeAffinity");
+    if allowed["affinity"].is_empty() {
+        allowed.copy_from(&map! {}, "affinity");
+        if spec.value["affinity"].is_empty() {
+            allowed.copy_from(spec.value, "affinity");
+        }
+    }
+}
+
+/// Gives the pod this spec, and a new generation if that is a change.
+fn replace_spec(pod: &mut Value, old: &Value, spec: Value) {
+    pod.set("spec", spec);
+    super::gated::drop_gated_fields(pod, Some(old), "spec");
+    if !is_alike(&pod["spec"], &old["spec"]) {
+        pod.set("metadata.generation", old.at("metadata.generation").as_int().unwrap_or(0).saturating_add(1));
+    }
+}
+
+pub(super) fn take_ephemeral_containers(
+    _: &mut Transaction,
+    pod: &mut Value,
+    old: Option<&Value>,
+) -> Result<(), Status> {
+    let old = old.unwrap_or_default();
+    let mut spec = old["spec"].clone();
+    spec.copy_from(&pod["spec"], "ephemeralContainers");
+    replace_spec(pod, old, spec);
+    Ok(())
+}
+
+fn is_static(pod: Check) -> bool {
+    pod.value.at("metadata.annotations").get(MIRROR).is_some()
+}
+
+pub(super) fn check_ephemeral_containers(pod: Check) {
+    if is_static(pod) {
+        return pod.forbidden("static pods do not support ephemeral containers");
+    }
+    super::check_whole(pod);
+    let containers = pod.at("spec.ephemeralContainers");
+    for old in containers.old().unwrap_or_default().items() {
+        let fate = match containers.value.items().iter().rfind(|new| new["name"] == old["name"]) {
+            None => "removed",
+            Some(new) if new != old => "changed",
+            Some(_) => continue,
+        };
+        containers.forbidden(format_args!(
+            "existing ephemeral containers {} may not be {fate}\n",
+            go_quote(old["name"].text())
+        ));
+    }
+}
+
+pub(super) fn take_resources(_: &mut Transaction, pod: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    let old = old.unwrap_or_default();
+    let mut spec = old["spec"].clone();
+    for list in RESIZABLE_LISTS {
+        let (sent, kept) = (pod["spec"][list].items(), spec.items_mut(list));
+        // A list that no longer lines up is taken as it is, to be refused.
+        if sent.len() != kept.len() {
+            spec.copy_from(&pod["spec"], list);
+            continue;
+        }
+        for (sent, kept) in sent.iter().zip(kept) {
+            ["name", "resources", "resizePolicy"].iter().for_each(|field| kept.copy_from(sent, field));
+        }
+    }
+    replace_spec(pod, old, spec);
+    Ok(())
+}
+
+pub(super) fn check_resize(pod: Check) {
+    let (spec, old) = (pod.at("spec"), pod.old().unwrap_or_default());
+    if is_static(pod) {
+        return pod.forbidden("static pods cannot be resized");
+    } else if old.at("spec.os.name") == "windows" {
+        return pod.forbidden("windows pods cannot be resized");
+    } else if !old.at("spec.resources").is_null() {
+        return pod.forbidden("pods with pod-level resources cannot be resized");
+    }
+    super::check_whole(pod);
+    let class = qos_class(spec.value);
+    if *old.at("status.qosClass") != class {
+        spec.invalid_text(old.at("status.qosClass").text(), "Pod QOS Class may not change as a result of resizing");
+    }
+    let running =
+        old.at("status.containerStatuses").items().iter().find(|status| !status.at("state.running").is_null());
+    if running.is_some_and(|status| status["resources"].is_null()) {
+        spec.forbidden("Pod running on node without support for resize");
+    }
+    let before = pod.problem_count();
+    for list in RESIZABLE_LISTS {
+        let containers = spec.at(list);
+        if containers.value.items().len() != old["spec"][list].items().len() {
+            containers.forbidden(format_args!("{list} may not be added or removed on resize"));
+            continue;
+        }
+        for container in containers.items().filter(|container| container.at("name").changed()) {
+            container.at("name").forbidden(format_args!("{list} may not be renamed or reordered on resize"));
+        }
+    }
+    if pod.problem_count() == before {
+        resized_containers(spec);
+    }
+}
+
+fn resized_containers(spec: Check) {
+    let keeps_names = |container: Check| {
+        for side in ["requests", "limits"] {
+            let resources = container.at("resources");
+            let amounts = resources.at(side);
+            if amounts.old().unwrap_or_default().entries().iter().any(|(name, _)| amounts.value.get(name).is_none()) {
+                amounts.forbidden(format_args!("resource {side} cannot be removed"));
+            }
+        }
+    };
+    let changes_others = |container: &Check| {
+        let others = |resources: &Value| {
+            let mut rest = map! {"claims" => &resources["claims"], "limits" => map! {}, "requests" => map! {}};
+            for side in ["requests", "limits"] {
+                let entries = resources[side].entries().iter().filter(|(name, _)| name != "cpu" && name != "memory");
+                rest.set(side, Value::Map(entries.cloned().collect()));
+            }
+            rest
+        };
+        !is_alike(&others(&container.value["resources"]), &others(&container.old().unwrap_or_default()["resources"]))
+    };
+    let (init, regular) = (spec.at("initContainers"), spec.at("containers"));
+    init.items().filter(|container| is_sidecar(container.value)).chain(regular.items()).for_each(keeps_names);
+    for _ in regular.items().filter(changes_others) {
+        spec.forbidden("only cpu and memory resources are mutable");
+    }
+    for container in init.items() {
+        if !is_sidecar(container.value) && !is_alike(container.value, container.old().unwrap_or_default()) {
+            spec.forbidden("resources for non-sidecar init containers are immutable");
+        } else if changes_others(&container) {
+            spec.forbidden("only cpu and memory resources for sidecar containers are mutable");
+        }
+    }
+}

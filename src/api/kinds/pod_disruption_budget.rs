@@ -1,0 +1,35 @@
+//! PodDisruptionBudget.
+
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    schema::check::{Check, conditions, names, selectors},
+};
+
+pub(super) static KIND: Kind = Kind {
+    generation: Generation::Follows(&["spec"]),
+    name: names::path_segment,
+    validate,
+    metadata_reruns: (0, 0),
+    parts: &[Part { validate: validate_status, metadata_reruns: (0, 0), ..Part::STATUS }],
+    updates_without_version: false,
+    ..Kind::PLAIN
+};
+
+fn validate(budget: Check) {
+    let (spec, limits) = (budget.at("spec"), ["minAvailable", "maxUnavailable"]);
+    if spec.count_set(&limits) == 2 {
+        spec.invalid_struct("minAvailable and maxUnavailable cannot be both set");
+    }
+    for limit in limits.map(|limit| spec.at(limit)) {
+        limit.count_or_percent();
+        limit.at_most_100_percent();
+    }
+    selectors::label_selector(spec.at("selector"));
+    spec.at("unhealthyPodEvictionPolicy").if_present_one_of(&["AlwaysAllow", "IfHealthyBudget"]);
+}
+
+fn validate_status(budget: Check) {
+    let status = budget.at("status");
+    conditions::check(status.at("conditions"));
+    status.all_non_negative(&["disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods"]);
+}

@@ -1,0 +1,39 @@
+//! ReplicaSet.
+
+use super::workload;
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    schema::check::Check,
+};
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("apps.v1.ReplicaSetSpec", |spec| spec.fill("replicas", 1))],
+    prepare: workload::DROP_GATED_FIELDS,
+    generation: Generation::Follows(&["spec"]),
+    validate,
+    metadata_reruns: (0, 1),
+    parts: &[Part { prepare: workload::DROP_TERMINATING_COUNT, validate: validate_status, ..Part::STATUS }],
+    selectable: &[("status.replicas", "status.replicas", "0")],
+    ..Kind::PLAIN
+};
+
+fn validate(set: Check) {
+    let spec = set.at("spec");
+    spec.all_non_negative(&["replicas", "minReadySeconds"]);
+    workload::replicated_pods(spec);
+    spec.at("selector").immutable();
+    workload::warn_about_name(set);
+    workload::warn_about_template(set, "spec.template");
+}
+
+pub(super) fn validate_status(set: Check) {
+    let status = set.at("status");
+    status.all_non_negative(&[
+        "replicas",
+        "fullyLabeledReplicas",
+        "readyReplicas",
+        "availableReplicas",
+        "observedGeneration",
+    ]);
+    workload::replica_counts(status, "fullyLabeledReplicas");
+}

@@ -1,0 +1,48 @@
+//! ReplicationController.
+
+use super::{pod, replica_set, workload};
+use crate::{
+    api::kind::{Deletion, Generation, Kind, Part, Propagation},
+    schema::check::Check,
+    value::{Value, map},
+};
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("core.v1.ReplicationController", defaults)],
+    prepare: workload::DROP_GATED_FIELDS,
+    generation: Generation::Follows(&["spec"]),
+    validate,
+    parts: &[Part { validate: replica_set::validate_status, ..Part::STATUS }],
+    deletion: Deletion { propagation: Propagation::Orphan, ..Deletion::PLAIN },
+    selectable: &[("status.replicas", "status.replicas", "0")],
+    ..Kind::PLAIN
+};
+
+fn defaults(controller: &mut Value) {
+    let labels = controller.at("spec.template.metadata.labels").clone();
+    if !labels.is_empty() {
+        controller.fill("spec.selector", &labels);
+        controller.fill("metadata.labels", labels);
+    }
+    controller.fill("spec.replicas", 1);
+}
+
+fn validate(controller: Check) {
+    let spec = controller.at("spec");
+    let (selector, template) = (spec.at("selector"), spec.at("template"));
+    // An update is checked as a new object, and then as an update.
+    for _ in 0..=usize::from(controller.old().is_some()) {
+        spec.at("minReadySeconds").non_negative();
+        selector.required();
+        spec.at("replicas").non_negative();
+        if template.value.is_null() {
+            template.missing("");
+            continue;
+        }
+        workload::selects_template(&map! {"matchLabels" => selector.value}, template);
+        pod::check_template(template);
+        workload::runs_for_ever(template, "ReplicationController");
+    }
+    workload::warn_about_name(controller);
+    workload::warn_about_template(controller, "spec.template");
+}

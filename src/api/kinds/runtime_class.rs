@@ -1,0 +1,27 @@
+//! RuntimeClass.
+
+use super::pod;
+use crate::{
+    api::kind::Kind,
+    schema::check::{Check, Reason, metadata, names},
+};
+
+pub(super) static KIND: Kind =
+    Kind { validate, creates_on_update: true, updates_without_version: false, ..Kind::PLAIN };
+
+fn validate(class: Check) {
+    let (handler, scheduling) = (class.at("handler"), class.at("scheduling"));
+    handler.is(names::dns_label);
+    class.if_set("overhead.podFixed", |fixed| pod::check_overhead(fixed.shown_as("overhead")));
+    metadata::labels(scheduling.at("nodeSelector"));
+    let tolerations = scheduling.at("tolerations");
+    tolerations.items().for_each(pod::check_toleration);
+    let mut seen = std::collections::BTreeSet::new();
+    for toleration in tolerations.items() {
+        if !seen.insert(["key", "operator", "value", "effect"].map(|field| toleration.value[field].text())) {
+            toleration.fail(Reason::Duplicate, &toleration.printed_as_struct(), "");
+        }
+    }
+    handler.immutable();
+    pod::warn_about_node_selector(scheduling.at("nodeSelector"));
+}

@@ -1,0 +1,136 @@
+//! StatefulSet.
+
+use super::{persistent_volume_claim, pod, workload};
+use crate::{
+    api::kind::{Generation, Kind, Part},
+    schema::check::{Check, names, selectors},
+    value::{Value, map},
+};
+
+const CHANGEABLE: [&str; 7] = [
+    "replicas",
+    "ordinals",
+    "template",
+    "updateStrategy",
+    "revisionHistoryLimit",
+    "persistentVolumeClaimRetentionPolicy",
+    "minReadySeconds",
+];
+
+pub(super) static KIND: Kind = Kind {
+    defaults: &[("apps.v1.StatefulSetSpec", defaults)],
+    prepare: |tx, set, old| {
+        // Behind a feature gate that is off by default.
+        set.remove("spec.updateStrategy.rollingUpdate.maxUnavailable");
+        workload::DROP_GATED_FIELDS(tx, set, old)
+    },
+    generation: Generation::Follows(&["spec"]),
+    name: names::dns_label,
+    validate,
+    metadata_reruns: (0, 1),
+    parts: &[Part { validate: validate_status, ..Part::STATUS }],
+    ..Kind::PLAIN
+};
+
+fn defaults(spec: &mut Value) {
+    spec.fill("podManagementPolicy", "OrderedReady");
+    if spec.at("updateStrategy.type").is_empty() {
+        spec.set("updateStrategy.type", "RollingUpdate");
+        spec.fill("updateStrategy.rollingUpdate", map! {});
+    }
+    if spec.at("updateStrategy.type") == "RollingUpdate" && !spec.at("updateStrategy.rollingUpdate").is_null() {
+        spec.fill("updateStrategy.rollingUpdate.partition", 0);
+    }
+    spec.fill("persistentVolumeClaimRetentionPolicy.whenDeleted", "Retain");
+    spec.fill("persistentVolumeClaimRetentionPolicy.whenScaled", "Retain");
+    spec.fill("replicas", 1);
+    spec.fill("revisionHistoryLimit", 10);
+    for claim in spec.items_mut("volumeClaimTemplates") {
+        claim.set("apiVersion", "v1");
+        claim.set("kind", "PersistentVolumeClaim");
+    }
+}
+
+fn validate(set: Check) {
+    let spec = set.at("spec");
+    let policy = spec.at("podManagementPolicy");
+    policy.must(matches!(policy.text(), "OrderedReady" | "Parallel"), "must be 'OrderedReady' or 'Parallel'");
+    strategy(spec.at("updateStrategy"));
+    for when in ["whenDeleted", "whenScaled"] {
+        spec.at("persistentVolumeClaimRetentionPolicy").at(when).one_of(&["Retain", "Delete"]);
+    }
+    if set.old().is_none() {
+        spec.each("volumeClaimTemplates", |claim| persistent_volume_claim::validate_spec(claim.at("spec")));
+        spec.at("serviceName").unless_empty(names::dns_label);
+    }
+    spec.all_non_negative(&["replicas", "minReadySeconds", "ordinals.start"]);
+    workload::selector(spec, "statefulset");
+    let (selector, template) = (spec.at("selector"), spec.at("template"));
+    if selector.must(selectors::is_usable(selector.value), "") {
+        workload::selects_template(selector.value, template);
+        if !template.is_settled() {
+            pod::check_template(template.holding(&with_claims_as_volumes(spec.value)));
+        }
+    }
+    workload::runs_for_ever(template, "StatefulSet");
+    if let Some(mut allowed) = spec.old().cloned() {
+        CHANGEABLE.iter().for_each(|field| allowed.copy_from(spec.value, field));
+        if !pod::is_alike(&allowed, spec.value) {
+            spec.forbidden(
+                "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \
+                 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
+            );
+        }
+    }
+    workload::warn_about_template(set, "spec.template");
+    spec.each("volumeClaimTemplates", |claim| pod::warn_about_claim(claim.at("spec")));
+    let history = spec.at("revisionHistoryLimit");
+    if history.int() < 0 {
+        history.warn_here("a negative value retains all historical revisions; a value >= 0 is recommended");
+    }
+}
+
+/// The template as the pods get it: a volume for each claim, then those of its own that have other names.
+fn with_claims_as_volumes(spec: &Value) -> Value {
+    let (mut template, mut volumes) = (spec["template"].clone(), Vec::<Value>::new());
+    for name in spec["volumeClaimTemplates"].items().iter().map(|claim| claim.at("metadata.name").text()) {
+        if !volumes.iter().any(|volume| volume["name"] == name) {
+            volumes.push(map! {"name" => name, "persistentVolumeClaim" => map! {"claimName" => name}});
+        }
+    }
+    if !volumes.is_empty() {
+        let own = template.at("spec.volumes").items().iter();
+        let own: Vec<_> =
+            own.filter(|own| !volumes.iter().any(|volume| volume["name"] == own["name"])).cloned().collect();
+        template.set("spec.volumes", [volumes, own].concat());
+    }
+    template
+}
+
+fn strategy(strategy: Check) {
+    let rolling = strategy.at("rollingUpdate");
+    match strategy.value["type"].text() {
+        "RollingUpdate" => drop(rolling.at("partition").non_negative()),
+        "OnDelete" if rolling.value.is_null() => {}
+        "OnDelete" => rolling.invalid_struct("only allowed for updateStrategy 'RollingUpdate'"),
+        _ => strategy.invalid_struct("must be 'RollingUpdate' or 'OnDelete'"),
+    }
+}
+
+fn validate_status(set: Check) {
+    let status = set.at("status");
+    status.all_non_negative(&[
+        "replicas",
+        "readyReplicas",
+        "currentReplicas",
+        "updatedReplicas",
+        "availableReplicas",
+        "observedGeneration",
+        "collisionCount",
+    ]);
+    for part in ["readyReplicas", "currentReplicas", "updatedReplicas", "availableReplicas"] {
+        workload::at_most(status, &[(part, "replicas", "status.replicas")]);
+    }
+    workload::at_most(status, &[("availableReplicas", "readyReplicas", "status.readyReplicas")]);
+    workload::collisions_only_grow(status);
+}

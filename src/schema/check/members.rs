@@ -1,0 +1,34 @@
+//! Rules about which members of an object are set.
+
+use super::Check;
+
+impl Check<'_> {
+    /// Runs `rule` on the field at `path`, if it is set.
+    pub(crate) fn if_set(&self, path: &str, rule: impl FnOnce(Check)) {
+        self.at(path).present().map(rule);
+    }
+
+    /// Runs `rule` on each item of the list at `path`.
+    pub(crate) fn each(&self, path: &str, rule: impl FnMut(Check)) {
+        self.at(path).items().for_each(rule);
+    }
+
+    /// Each of these fields is there and not empty.
+    pub(crate) fn all_required(&self, fields: &[&str]) {
+        fields.iter().for_each(|field| drop(self.at(field).required()));
+    }
+
+    pub(crate) fn all_non_negative(&self, fields: &[&str]) {
+        fields.iter().for_each(|field| drop(self.at(field).non_negative()));
+    }
+
+    /// How many of these fields are set.
+    pub(crate) fn count_set(&self, fields: &[&str]) -> usize {
+        fields.iter().filter(|field| !self.value.at(field).is_null()).count()
+    }
+
+    /// A text that must be given, and be one of these.
+    pub(crate) fn required_one_of(&self, supported: &[&str]) -> bool {
+        self.required() && self.one_of(supported)
+    }
+}
