@@ -22,8 +22,8 @@ pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
 pub use harness::Running;
 pub use history::{
-    Blame, BlameLine, Claim, FieldChange, FieldStory, Happening, History, Moment, ObjectDiff, OutcomeKind, OwnerChange,
-    Secrets, Snapshot, Turn,
+    Blame, BlameLine, Claim, Evidence, FieldChange, FieldStory, Finding, Happening, History, Moment, ObjectDiff,
+    OutcomeKind, OwnerChange, Secrets, Snapshot, Trouble, Turn,
 };
 #[cfg(feature = "server")]
 pub use http::listen::Server;

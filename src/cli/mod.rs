@@ -1,6 +1,14 @@
 //! The command line, with one file for each subcommand.
 
 mod envtest;
+mod blame;
+mod completions;
+mod diff;
+mod explain;
+mod get;
+mod log;
+mod print;
+mod scope;
 mod serve;
 mod stop;
 mod verify;
@@ -17,7 +25,13 @@ use crate::Recording;
 enum Command {
     Serve(serve::Serve),
     Envtest(envtest::Envtest),
+    Log(log::Log),
+    Get(get::Get),
+    Diff(diff::Diff),
+    Blame(blame::Blame),
+    Explain(explain::Explain),
     Verify(verify::Verify),
+    Completions(completions::Completions),
 }
 
 /// Runs the command that the process's arguments name.
@@ -25,7 +39,13 @@ pub fn main() -> ExitCode {
     let result = envtest::run_stand_in().unwrap_or_else(|| match Command::parse() {
         Command::Serve(command) => command.run(),
         Command::Envtest(command) => command.run(),
+        Command::Log(command) => command.run(),
+        Command::Get(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Blame(command) => command.run(),
+        Command::Explain(command) => return command.run(),
         Command::Verify(command) => command.run(),
+        Command::Completions(command) => command.run(),
     });
     match result {
         Ok(()) => ExitCode::SUCCESS,

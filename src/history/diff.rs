@@ -159,6 +159,10 @@ impl ObjectDiff {
         (!fields.is_empty() || !owners.is_empty()).then_some(ObjectDiff { key, kind, effect, fields, owners })
     }
 
+    pub(crate) fn heading(&self) -> String {
+        format!("{}: {}", title(&self.kind, &self.key), effect_word(self.effect))
+    }
+
     /// The lines below the heading, each starting with `+`, `-` or `~`.
     pub(crate) fn body(&self) -> Vec<String> {
         let mut lines = Vec::new();
@@ -192,7 +196,7 @@ impl ObjectDiff {
 
 impl fmt::Display for ObjectDiff {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        put_line!(out, "{}: {}", title(&self.kind, &self.key), effect_word(self.effect))?;
+        put_line!(out, "{}", self.heading())?;
         self.body().iter().try_for_each(|line| put_line!(out, "  {line}"))
     }
 }

@@ -2,6 +2,7 @@
 
 mod blame;
 mod diff;
+mod explain;
 mod moment;
 mod naming;
 mod noise;
@@ -19,6 +20,7 @@ pub(crate) mod yaml;
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
 pub(crate) use diff::diff;
 pub use diff::{FieldChange, ObjectDiff};
+pub use explain::{Evidence, Finding, Trouble};
 pub use moment::Moment;
 pub(crate) use noise::Noise;
 pub use owners::{Claim, OwnerChange};
@@ -26,3 +28,5 @@ pub use secrets::Secrets;
 pub use selection::{History, OutcomeKind};
 pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;
+#[cfg(feature = "cli")]
+pub(crate) use {diff::effect_word, secrets::refusal};

@@ -47,7 +47,7 @@ impl Moment {
 
     /// Everything that led up to this moment.
     pub fn history(&self) -> History {
-        History::new(self.view.clone())
+        History::within(self.head.clone(), self.view.clone())
     }
 
     /// One object, as a get would have answered. The namespace is ignored for a kind that has none.

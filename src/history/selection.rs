@@ -2,9 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, sync::Arc};
 
-use super::{
-    Blame, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schema_of, text::nearest, typed_path::TypedPath,
-};
+use super::{Blame, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schema_of, typed_path::TypedPath};
 use crate::{
     Error, Result,
     api::collection_of,
@@ -54,6 +52,11 @@ enum Filter {
 impl History {
     pub(crate) fn new(view: View) -> History {
         History { head: view.clone(), view, after: Revision(0), filters: Vec::new() }
+    }
+
+    /// The past of `head` up to the moment `view`.
+    pub(super) fn within(head: View, view: View) -> History {
+        History { view, ..History::new(head) }
     }
 
     /// Only what happened after `revision` was made.
@@ -238,16 +241,23 @@ impl History {
         Some(self.head.transition(self.head.at(event.revision()?)?.last(&event.key)?))
     }
 
-    /// For an empty selection: an actor or manager that was asked for and never wrote, with the likeliest one meant.
-    pub(crate) fn stranger(&self) -> Option<(&str, Option<String>)> {
-        let events = History::new(self.head.clone()).events();
+    /// All that is known, with no range or filter.
+    #[cfg(feature = "cli")]
+    pub(crate) fn whole(&self) -> History {
+        History::new(self.head.clone())
+    }
+
+    /// Says so if an actor or manager that was asked for never wrote at all.
+    #[cfg(feature = "cli")]
+    pub(crate) fn unknown_writer(&self) -> Option<String> {
+        let events = self.whole().events();
         self.filters.iter().find_map(|filter| {
-            let (name, known): (_, BTreeSet<_>) = match filter {
-                Filter::Actor(name) => (name, events.iter().map(|event| &event.actor).collect()),
-                Filter::Manager(name) => (name, events.iter().map(|event| &event.manager).collect()),
+            let (role, name, known): (_, _, BTreeSet<_>) = match filter {
+                Filter::Actor(name) => ("actor", name, events.iter().map(|event| &event.actor).collect()),
+                Filter::Manager(name) => ("manager", name, events.iter().map(|event| &event.manager).collect()),
                 _ => return None,
             };
-            (!known.contains(name)).then(|| (name.as_str(), nearest(name, known.iter().map(|it| it.to_string()))))
+            (!known.contains(name)).then(|| format!("no write has the {role} {name:?}; there are {known:?}"))
         })
     }
 }

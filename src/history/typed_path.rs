@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
+    sent::unescape_pointer,
     shape::{child, item_steps},
-    text::nearest,
+    text::{nearest, printable},
 };
 use crate::{
     Error, Result,
@@ -47,7 +48,7 @@ impl TypedPath {
         rest = rest.strip_prefix('$').unwrap_or(rest);
         let mut parts = Vec::new();
         if let Some(pointer) = rest.strip_prefix('/') {
-            parts.extend(pointer.split('/').map(|word| Part::Word(word.replace("~1", "/").replace("~0", "~"))));
+            parts.extend(pointer.split('/').map(|word| Part::Word(unescape_pointer(word))));
             rest = "";
         }
         while !rest.is_empty() || parts.is_empty() {
@@ -80,7 +81,7 @@ impl TypedPath {
     /// The known path that was most likely meant: one spelt nearly alike, or else one that ends nearly alike.
     pub(super) fn suggestion(&self, known: &[FieldPath]) -> Option<String> {
         let whole = format!(".{}", self.text.trim().trim_start_matches('.'));
-        let spelt: Vec<_> = known.iter().map(FieldPath::to_string).collect();
+        let spelt: Vec<_> = known.iter().map(|path| printable(&path.to_string()).into_owned()).collect();
         nearest(&whole, spelt.clone()).or_else(|| {
             let Some(Part::Word(last)) = self.parts.last() else { return None };
             let ending =

@@ -33,6 +33,8 @@ use crate::{
     value::FieldPath,
 };
 
+const WIDEST_OWNERS: usize = 60;
+
 /// An object with the owners of each field. For a deleted object, that is its last state.
 ///
 /// It displays as YAML with each line's revision, time and owners in front. A Secret's values are digests.
@@ -125,6 +127,36 @@ impl Blame {
         yaml::lines(&concealed(&self.last), &self.schema).into_iter().map(blamed).collect()
     }
 
+    pub(crate) fn heading(&self) -> String {
+        let mut heading = format!("{}, created at revision {}", self.title(), self.created());
+        if self.last.incarnation > 1 {
+            heading += &format!(" (object {} of this name)", self.last.incarnation);
+        }
+        match self.deleted() {
+            Some(revision) => format!("{heading}, as it was when deleted at revision {revision}"),
+            None => format!("{heading}, as of revision {}", self.view.revision()),
+        }
+    }
+
+    /// For each line, padded to align: its revision and time, its owners, and its text.
+    pub(crate) fn columns(&self) -> Vec<[String; 3]> {
+        let lines = self.lines();
+        let owners = |line: &BlameLine| if line.owners.is_empty() { String::new() } else { listed(&line.owners) };
+        // A few fields with many owners must not push all the others off the screen.
+        let width = lines.iter().map(|line| owners(line).chars().count().min(WIDEST_OWNERS)).max().unwrap_or(0);
+        let digits = self.last.revision.to_string().len();
+        let columns = |line: &BlameLine| {
+            let revision = line.revision.map(|it| it.to_string()).unwrap_or_default();
+            let time = line.time.map(time::format).unwrap_or_default();
+            [
+                format!("{revision:>digits$}  {time:20}  "),
+                format!("{:width$}", owners(line)),
+                format!(" | {}", line.text),
+            ]
+        };
+        lines.iter().map(columns).collect()
+    }
+
     fn title(&self) -> String {
         title(&self.last.event.kind, self.key())
     }
@@ -150,24 +182,8 @@ impl Blame {
 
 impl fmt::Display for Blame {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut heading = format!("{}, created at revision {}", self.title(), self.created());
-        if self.last.incarnation > 1 {
-            heading += &format!(" (object {} of this name)", self.last.incarnation);
-        }
-        match self.deleted() {
-            Some(revision) => put_line!(out, "{heading}, as it was when deleted at revision {revision}")?,
-            None => put_line!(out, "{heading}, as of revision {}", self.view.revision())?,
-        }
-        let lines = self.lines();
-        let owners = |line: &BlameLine| if line.owners.is_empty() { String::new() } else { listed(&line.owners) };
-        let width = lines.iter().map(|line| owners(line).chars().count()).max().unwrap_or(0);
-        let digits = self.last.revision.to_string().len();
-        for line in &lines {
-            let revision = line.revision.map(|it| it.to_string()).unwrap_or_default();
-            let time = line.time.map(time::format).unwrap_or_default();
-            put_line!(out, "{revision:>digits$}  {time:20}  {:width$} | {}", owners(line), line.text)?;
-        }
-        Ok(())
+        put_line!(out, "{}", self.heading())?;
+        self.columns().iter().try_for_each(|columns| put_line!(out, "{}", columns.concat()))
     }
 }
 

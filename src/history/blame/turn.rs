@@ -218,9 +218,7 @@ impl<'a> Field<'a> {
         if !mirrors_the_object || event.origin != Origin::Client || is_secret(&event.key) {
             return false;
         }
-        event
-            .request
-            .document()
+        sent::object(event, self.schema)
             .is_some_and(|body| value_at(&body, self.schema, &self.path.0).is_none_or(Value::is_null))
     }
 }

@@ -6,15 +6,16 @@ use super::{Section, state_lines};
 use crate::{
     history::{
         FieldChange, History, OwnerChange,
-        diff::leaf_diff,
+        diff::{diff, leaf_diff},
         secrets::refusal,
         sent,
         stable::Stabiliser,
         text::{action, author, shown},
+        yaml,
     },
     log::{Event, Outcome, Verb},
     projection::{Transition, Version},
-    value::{FieldPath, Value},
+    value::{FieldPath, Step, Value},
 };
 
 pub(super) fn sections(stabiliser: &Stabiliser, history: &History) -> Vec<Section> {
@@ -64,13 +65,41 @@ fn section(stabiliser: &Stabiliser, life: &[Transition]) -> Option<Section> {
             lines = state_lines(stabiliser, last).iter().map(|line| format!("+ {line}")).collect();
             trails.retain(|_, trail| trail.steps.iter().any(|(_, author)| author != creator));
         }
-        lines.extend(trails.iter().map(|(path, trail)| trail.line(path)));
+        let mut by_field: BTreeMap<_, _> =
+            trails.iter().map(|(path, it)| (path.clone(), vec![it.line(path)])).collect();
+        if let Some(before) = &first.before {
+            let (old, new) = (stabiliser.object(before), stabiliser.object(last));
+            for change in diff(&old, &new, &stabiliser.schema(last)) {
+                if let Some(whole) = whole_item(&change, &trails) {
+                    by_field.retain(|path, _| !path.0.starts_with(&change.path.0));
+                    by_field.insert(change.path, whole);
+                }
+            }
+        }
+        lines.extend(by_field.into_values().flatten());
         if let Some(before) = &first.before {
             lines.extend(owner_changes(stabiliser, before, last, &trails).iter().map(ToString::to_string));
         }
     }
     let remark = format!(": {}", if remarks.is_empty() { "changed".into() } else { remarks.join(", ") });
     (!remarks.is_empty() || !lines.is_empty()).then(|| Section { remark, ..Section::about(stabiliser, last, lines) })
+}
+
+/// The lines for a list item that one writer added or removed, which reads better whole than field by field.
+fn whole_item(change: &FieldChange, trails: &BTreeMap<FieldPath, Trail>) -> Option<Vec<String>> {
+    let path = &change.path;
+    let within = trails.range(path..).take_while(|(inner, _)| inner.0.starts_with(&path.0));
+    let authors: BTreeSet<_> = within.flat_map(|(_, trail)| &trail.steps).map(|(_, author)| author).collect();
+    let author = authors.first().filter(|_| authors.len() == 1)?;
+    match (path.0.last()?, &change.old, &change.new) {
+        (Step::Field(_), ..) | (_, Some(_), Some(_)) => None,
+        (_, _, None) => Some(vec![format!("- {path} ({author})")]),
+        (Step::Member(_), ..) => Some(vec![format!("+ {path} ({author})")]),
+        (_, _, Some(item)) => {
+            let fields = yaml::plain(item).into_iter().map(|line| format!("+   {line}"));
+            Some([format!("+ {path} ({author})")].into_iter().chain(fields).collect())
+        }
+    }
 }
 
 /// The values that a field went through, one for each time that another writer took over.

@@ -5,7 +5,7 @@ mod changes;
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use super::{
-    History, Secrets,
+    Finding, History, Secrets,
     noise::Noise,
     stable::Stabiliser,
     text::{listed, put_line, title},
@@ -30,6 +30,7 @@ enum Subject {
     State,
     Owners,
     Changes,
+    Findings,
 }
 
 impl History {
@@ -46,6 +47,11 @@ impl History {
     /// A snapshot of who changed what. Successive changes of a field by one writer count as one.
     pub fn changes(&self) -> Snapshot {
         self.snapshot(Subject::Changes)
+    }
+
+    /// A snapshot of what [`explain`](History::explain) finds, without the evidence.
+    pub fn findings(&self) -> Snapshot {
+        self.snapshot(Subject::Findings)
     }
 
     fn snapshot(&self, subject: Subject) -> Snapshot {
@@ -114,6 +120,16 @@ fn owner_lines(stabiliser: &Stabiliser, version: &Version) -> Vec<String> {
     by_owners.into_iter().flat_map(|(claims, paths)| [listed(claims) + ":"].into_iter().chain(paths)).collect()
 }
 
+fn finding_sections(stabiliser: &Stabiliser, history: &History) -> Vec<Section> {
+    let section = |finding: Finding| Section {
+        kind: finding.kind.into(),
+        key: stabiliser.key(&finding.key),
+        remark: format!(": {}", finding.trouble),
+        lines: vec![stabiliser.text(&finding.summary)],
+    };
+    history.explain().into_iter().map(section).collect()
+}
+
 impl fmt::Display for Snapshot {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut stabiliser = Stabiliser::new(&self.history.view);
@@ -124,6 +140,7 @@ impl fmt::Display for Snapshot {
         let (mut sections, nothing): (Vec<_>, _) = match self.subject {
             Subject::State => (each(state_lines), "no objects"),
             Subject::Owners => (each(owner_lines), "no objects"),
+            Subject::Findings => (finding_sections(&stabiliser, &self.history), "no findings"),
             Subject::Changes if self.has_noise => (changes::sections(&stabiliser, &self.history), "no changes"),
             Subject::Changes => (changes::sections(&stabiliser, &self.history.without_noise()), "no changes"),
         };

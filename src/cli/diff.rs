@@ -1,0 +1,47 @@
+//! `kube-rewind diff`
+
+use std::path::PathBuf;
+
+use super::{
+    print::{Format, PLAIN, STRONG, print},
+    scope::{Scope, quieted},
+};
+use crate::Revision;
+
+/// Show how objects and their owners differ between two revisions
+#[derive(clap::Args)]
+pub(super) struct Diff {
+    /// The recording
+    file: PathBuf,
+    /// The revision to compare from
+    rev1: Revision,
+    /// The revision to compare with
+    rev2: Revision,
+    #[command(flatten)]
+    scope: Scope,
+    /// Include Events, leaders' Leases and the server's own objects
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Diff {
+    pub(super) fn run(self) -> anyhow::Result<()> {
+        let history = quieted(self.scope.narrow(super::open(&self.file)?.history())?, self.all);
+        let diffs = history.diff(self.rev1, self.rev2)?;
+        Ok(print(|out| {
+            if self.format.is_json() {
+                return out.json(&diffs);
+            }
+            for (at, diff) in diffs.iter().enumerate() {
+                if at > 0 {
+                    out.line(PLAIN, "")?;
+                }
+                out.line(STRONG, &diff.heading())?;
+                out.changes("  ", &diff.body())?;
+            }
+            Ok(())
+        })?)
+    }
+}

@@ -1,0 +1,54 @@
+//! `kube-rewind explain`
+
+use std::{io, path::PathBuf, process::ExitCode};
+
+use super::{
+    print::{Format, PLAIN, print},
+    scope::Scope,
+};
+
+/// Find fights, conflicts, hot loops and lost writes; exit 1 if there are any
+#[derive(clap::Args)]
+pub(super) struct Explain {
+    /// The recording
+    file: PathBuf,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Explain {
+    /// As with grep, a failure has a status of its own.
+    pub(super) fn run(self) -> ExitCode {
+        match self.report() {
+            Ok(has_findings) => ExitCode::from(u8::from(has_findings)),
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                ExitCode::from(2)
+            }
+        }
+    }
+
+    fn report(&self) -> anyhow::Result<bool> {
+        let findings = self.scope.narrow(super::open(&self.file)?.history())?.explain();
+        let printed = print(|out| {
+            if self.format.is_json() {
+                return out.json(&findings);
+            }
+            for finding in &findings {
+                out.report(&finding.to_string())?;
+                out.line(PLAIN, "")?;
+            }
+            match findings.len() {
+                0 => out.line(PLAIN, "no findings"),
+                1 => out.line(PLAIN, "1 finding"),
+                many => out.line(PLAIN, &format!("{many} findings")),
+            }
+        });
+        match printed {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(!findings.is_empty()),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! `kube-rewind get`
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+
+use super::{
+    print::{PLAIN, print},
+    scope::Scope,
+};
+use crate::{Revision, history::yaml, value::map};
+
+/// Print an object, or all of a kind, as it was at any revision
+#[derive(clap::Args)]
+pub(super) struct Get {
+    /// The recording
+    file: PathBuf,
+    #[command(flatten)]
+    scope: Scope,
+    /// List a kind in every namespace
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    /// The revision [default: the last]
+    #[arg(long, value_name = "REV")]
+    at: Option<Revision>,
+    /// Keep managedFields in YAML; JSON always has them
+    #[arg(long)]
+    show_managed_fields: bool,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", value_parser = ["yaml", "json"], default_value = "yaml")]
+    output: String,
+}
+
+impl Get {
+    pub(super) fn run(self) -> anyhow::Result<()> {
+        let (Some(kind), name) = self.scope.parts()? else { bail!("name an object or a kind, such as deploy/web") };
+        let recording = super::open(&self.file)?;
+        let moment = recording.at(self.at.unwrap_or(recording.revision()))?;
+        let namespace = self.scope.namespace_or_default();
+        let mut answer = match name {
+            Some(_) if self.all_namespaces => bail!("one object has one namespace; give it with -n in place of -A"),
+            Some(name) => moment.object(kind, namespace, name)?,
+            None => {
+                let items = moment.objects(kind, if self.all_namespaces { "" } else { namespace })?;
+                map! {"apiVersion" => "v1", "kind" => "List", "items" => items}
+            }
+        };
+        if self.output == "json" {
+            return Ok(print(|out| out.json(&answer))?);
+        }
+        if !self.show_managed_fields {
+            let objects = if name.is_some() { std::slice::from_mut(&mut answer) } else { answer.items_mut("items") };
+            objects.iter_mut().for_each(|object| drop(object.remove("metadata.managedFields")));
+        }
+        Ok(print(|out| yaml::plain(&answer).iter().try_for_each(|line| out.line(PLAIN, line)))?)
+    }
+}

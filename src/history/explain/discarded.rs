@@ -1,0 +1,90 @@
+//! What a request held and the server left out without refusing it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{Finding, Trouble, Write, finding::Case};
+use crate::{
+    history::{
+        diff::leaf_diff,
+        sent,
+        shape::member_schema,
+        text::{author, listed},
+    },
+    log::{Origin, Outcome, Verb},
+    projection::View,
+    schema::{Resource, decode},
+    value::Value,
+};
+
+pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
+    let mut cases = BTreeMap::<_, Case>::new();
+    for write in life {
+        let event = &write.event;
+        let stores_its_body = matches!(event.subresource.as_str(), "" | "status")
+            && !matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
+            && !matches!(event.outcome, Outcome::Rejected(_));
+        let Some(after) = write.after.as_ref().filter(|_| stores_its_body && event.origin == Origin::Client) else {
+            continue;
+        };
+        let Some(resource) = resource_of(view, write) else { continue };
+        let Some(mut object) = sent::object(event, &resource.schema) else { continue };
+        let pruned = pruned(&mut object, &resource);
+        let ignores_status = event.subresource.is_empty() && resource.has_status();
+        let dropped = object.get("status").filter(|_| ignores_status).map_or_else(Vec::new, |sent| {
+            // Sending back the status that was read loses nothing.
+            let stored = after.parts.status.as_ref();
+            let changes = leaf_diff(stored, Some(sent), member_schema(&resource.schema, "status"));
+            let meant = changes.iter().filter(|change| change.new.as_ref().is_some_and(|new| !is_zero(new)));
+            meant.map(|change| format!(".status{}", change.path)).collect()
+        });
+        for (trouble, fields) in [(Trouble::PrunedFields, pruned), (Trouble::DroppedStatus, dropped)] {
+            if !fields.is_empty() {
+                let case = cases.entry((trouble, author(event))).or_default();
+                case.add(event, || write.shows(format_args!("sent {}", listed(&fields))));
+                case.fields.extend(fields);
+            }
+        }
+    }
+    let close = |((trouble, who), case): ((Trouble, String), Case)| {
+        case.close(trouble, &life[0].event, |fields| match trouble {
+            Trouble::PrunedFields => format!("{who} sent {fields}, which the schema does not have"),
+            _ => format!("{who} sent {fields} to the main resource, which ignores status"),
+        })
+    };
+    cases.into_iter().map(close).collect()
+}
+
+/// The resource that a request's path named, with the schema that it had then.
+fn resource_of(view: &View, write: &Write) -> Option<Arc<Resource>> {
+    let mut segments = write.event.request.uri.split('/').skip(1);
+    let group = if segments.next()? == "apis" { segments.next()? } else { "" };
+    view.at(write.revision)?.resource(group, segments.next()?, &write.event.key.collection.resource)
+}
+
+/// Takes the fields that the schema lacks out of a body, and lists them.
+fn pruned(object: &mut Value, resource: &Resource) -> Vec<String> {
+    drop_nulls_and_directives(object);
+    let mut decoded = object.clone();
+    let unknown = decode(&mut decoded, &resource.schema, &Value::Null).unwrap_or_default();
+    for path in &unknown {
+        object.remove(path);
+    }
+    unknown.iter().map(|path| format!(".{path}")).collect()
+}
+
+/// Neither is a value that could be lost.
+fn drop_nulls_and_directives(value: &mut Value) {
+    match value {
+        Value::Map(map) => map.retain(|key, member| {
+            drop_nulls_and_directives(member);
+            !member.is_null() && !key.starts_with('$')
+        }),
+        Value::List(items) => items.make_mut().iter_mut().for_each(drop_nulls_and_directives),
+        _ => {}
+    }
+}
+
+/// Typed clients send these for a status that they never filled in.
+fn is_zero(value: &Value) -> bool {
+    value.is_empty() || *value == 0 || value.as_bool() == Some(false)
+}

@@ -1,0 +1,71 @@
+//! Fields that flip between writers.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Finding, Trouble, Write,
+    finding::{Case, manager_of},
+};
+use crate::{
+    history::{
+        diff::leaf_diff,
+        secrets::concealed,
+        shape::schema_of,
+        text::{author, shown},
+    },
+    projection::View,
+    value::{FieldPath, Value},
+};
+
+/// A field that changes hands this often is fought over even if no value ever comes back.
+const MANY_HANDOVERS: usize = 4;
+
+/// The value that one writer left a field with, before another took over.
+struct Hand<'a> {
+    write: &'a Write,
+    value: Option<Value>,
+}
+
+fn have_one_author(a: &Write, b: &Write) -> bool {
+    a.event.actor == b.event.actor && manager_of(&a.event) == manager_of(&b.event)
+}
+
+pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
+    let Some(version) = life.iter().find_map(|write| write.after.as_ref()) else { return Vec::new() };
+    if life.iter().all(|write| have_one_author(write, life[0])) {
+        return Vec::new();
+    }
+    let (schema, generation) = (schema_of(view, version), FieldPath::dotted("metadata.generation"));
+    let mut fields = BTreeMap::<_, (Vec<Hand>, bool)>::new();
+    for write in life.iter().filter(|write| write.event.change().is_some() && write.after.is_some()) {
+        let [old, new] = [&write.before, &write.after].map(|side| side.as_deref().map(concealed));
+        for change in leaf_diff(old.as_ref(), new.as_ref(), &schema).into_iter().filter(|it| it.path != generation) {
+            let (hands, was_undone) = fields.entry(change.path).or_default();
+            if hands.pop_if(|hand| have_one_author(hand.write, write)).is_none() {
+                let own = hands.iter().rev().take(MANY_HANDOVERS).find(|hand| have_one_author(hand.write, write));
+                *was_undone |= own.is_some_and(|own| own.value == change.new);
+            }
+            hands.push(Hand { write, value: change.new });
+        }
+    }
+
+    let mut cases = BTreeMap::<_, Case>::new();
+    for (path, (hands, _)) in fields.iter().filter(|(_, (hands, undone))| *undone || hands.len() > MANY_HANDOVERS) {
+        // Whoever only wrote it once before the fight began, such as a fixture, is no party to it.
+        let returns = |at: &usize| hands[at + 1..].iter().any(|later| have_one_author(later.write, hands[*at].write));
+        let Some(first) = (0..hands.len()).find(returns) else { continue };
+        let mut authors: Vec<_> = hands[first..].iter().map(|hand| author(&hand.write.event)).collect();
+        authors.sort();
+        authors.dedup();
+        let case = cases.entry(authors).or_default();
+        case.fields.insert(path.to_string());
+        // Fields that flip together have the same writes to show.
+        for Hand { write, value } in hands[first..].iter().take(if case.fields.len() == 1 { usize::MAX } else { 0 }) {
+            case.add(&write.event, || write.shows(format_args!("{path} = {}", shown(value.as_ref()))));
+        }
+    }
+    let close = |(authors, case): (Vec<String>, Case)| {
+        case.close(Trouble::Fight, &life[0].event, |fields| format!("{} fight over {fields}", authors.join(" and ")))
+    };
+    cases.into_iter().map(close).collect()
+}

@@ -1,0 +1,189 @@
+//! One thing that is wrong, with its evidence and remedy.
+
+use std::{collections::BTreeSet, fmt};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::Write;
+use crate::{
+    history::text::{action, author, put_line, title},
+    log::{Event, ObjectKey, Revision},
+    value::Str,
+};
+
+/// Beyond this, more of the same convinces nobody.
+const MOST_EVIDENCE: usize = 6;
+const MOST_NAMED_FIELDS: usize = 4;
+
+/// What can be wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Trouble {
+    /// A writer put back a value that another had changed, or a field changed hands four times.
+    Fight,
+    /// An apply was refused over fields that others own.
+    Conflict,
+    /// A writer changed an object 20 times in a row, each within a second, with nothing related to react to.
+    HotLoop,
+    /// A writer sent 20 writes in a row that changed nothing, each within five seconds, with nothing to react to.
+    NoOpFlood,
+    /// A status was sent to the main resource, which ignores it.
+    DroppedStatus,
+    /// Fields were sent that the schema does not have.
+    PrunedFields,
+    /// A writer moved to apply, and its old Update entry keeps fields that it no longer applies.
+    StrandedFields,
+}
+
+impl Trouble {
+    /// What usually mends it.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Trouble::Fight => {
+                "Let one of them own the field: leave it out of the other's apply, or have the other patch only what \
+                 it means to change."
+            }
+            Trouble::Conflict => {
+                "Leave the field out of the apply if the other manager should have it, or apply with force if not."
+            }
+            Trouble::HotLoop => {
+                "Each write wakes the writer again. Write only what differs, keep times and order as they were when \
+                 nothing else changed, or filter the watch by generation."
+            }
+            Trouble::NoOpFlood => "Requeue less often, or compare with the cached object before writing.",
+            Trouble::DroppedStatus => "Send the status to the /status subresource, as Api::patch_status does.",
+            Trouble::PrunedFields => {
+                "Correct the field's name, or add it to the CRD's schema. With fieldValidation=Strict the server \
+                 refuses such a write."
+            }
+            Trouble::StrandedFields => {
+                "Rewrite the old entry in managedFields as an Apply entry of the new manager, once. The next apply \
+                 then removes what it leaves out."
+            }
+        }
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Trouble::Fight => "fight",
+            Trouble::Conflict => "conflict",
+            Trouble::HotLoop => "hot loop",
+            Trouble::NoOpFlood => "no-op flood",
+            Trouble::DroppedStatus => "dropped status",
+            Trouble::PrunedFields => "pruned fields",
+            Trouble::StrandedFields => "stranded fields",
+        })
+    }
+}
+
+/// One thing that is wrong with the writes to one object.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What kind of thing it is.
+    pub trouble: Trouble,
+    /// The object.
+    pub key: ObjectKey,
+    /// Its kind.
+    pub kind: Str,
+    /// One sentence, without counts or revisions.
+    pub summary: String,
+    /// The fields concerned, in order.
+    pub fields: Vec<String>,
+    /// The field managers concerned, in order. A write that named none counts under its actor.
+    pub managers: Vec<Str>,
+    /// How many writes show it.
+    pub count: usize,
+    /// The first few of those, oldest first.
+    pub evidence: Vec<Evidence>,
+    /// What usually mends it.
+    pub remedy: &'static str,
+}
+
+/// One write that shows a finding.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// Its revision, or the one that it met if it took none.
+    pub revision: Revision,
+    /// Whether it changed its object, and so took that revision.
+    pub changed: bool,
+    /// When it happened.
+    pub time: DateTime<Utc>,
+    /// Who did what.
+    pub text: String,
+}
+
+impl Evidence {
+    pub(super) fn new(revision: Revision, event: &Event, what: impl fmt::Display) -> Evidence {
+        let text = format!("{} by {}: {what}", action(event.verb, &event.subresource), author(event));
+        Evidence { revision, changed: event.change().is_some(), time: event.time, text }
+    }
+}
+
+impl Write {
+    pub(super) fn shows(&self, what: impl fmt::Display) -> Evidence {
+        Evidence::new(self.revision, &self.event, what)
+    }
+}
+
+pub(super) fn manager_of(event: &Event) -> &Str {
+    if matches!(event.manager.as_str(), "" | "unknown") { &event.actor } else { &event.manager }
+}
+
+/// What a finding is made from.
+#[derive(Default)]
+pub(super) struct Case {
+    pub fields: BTreeSet<String>,
+    pub managers: BTreeSet<Str>,
+    count: usize,
+    evidence: Vec<Evidence>,
+}
+
+impl Case {
+    pub(super) fn add(&mut self, event: &Event, evidence: impl FnOnce() -> Evidence) {
+        self.managers.insert(manager_of(event).clone());
+        self.count += 1;
+        if self.evidence.len() < MOST_EVIDENCE {
+            self.evidence.push(evidence());
+        }
+    }
+
+    /// `summary` gets the fields in words.
+    pub(super) fn close(mut self, trouble: Trouble, about: &Event, summary: impl FnOnce(&str) -> String) -> Finding {
+        let fields = Vec::from_iter(self.fields);
+        let mut named = fields[..fields.len().min(MOST_NAMED_FIELDS)].join(", ");
+        if fields.len() > MOST_NAMED_FIELDS {
+            named += &format!(" and {} more", fields.len() - MOST_NAMED_FIELDS);
+        }
+        self.evidence.sort_by_key(|evidence| (evidence.revision, !evidence.changed));
+        Finding {
+            trouble,
+            key: about.key.clone(),
+            kind: about.kind.clone(),
+            summary: summary(&named),
+            fields,
+            managers: Vec::from_iter(self.managers),
+            count: self.count,
+            evidence: self.evidence,
+            remedy: trouble.remedy(),
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        put_line!(out, "{}: {}: {}", self.trouble, title(&self.kind, &self.key), self.summary)?;
+        for Evidence { revision, changed, text, .. } in &self.evidence {
+            put_line!(out, "  {} revision {revision}, {text}", if *changed { "at" } else { "after" })?;
+        }
+        if self.count > self.evidence.len() {
+            writeln!(out, "  and {} more", self.count - self.evidence.len())?;
+        }
+        writeln!(out, "  remedy: {}", self.remedy)
+    }
+}

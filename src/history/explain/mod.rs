@@ -1,0 +1,55 @@
+//! Finding what is wrong in a history without being told where to look.
+
+mod conflicts;
+mod discarded;
+mod fights;
+mod finding;
+mod loops;
+mod stranded;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use finding::{Evidence, Finding, Trouble};
+
+use super::History;
+use crate::{
+    log::{Event, Revision},
+    projection::Version,
+};
+
+/// An event with its object on either side.
+struct Write {
+    /// The cluster's revision once it was done.
+    revision: Revision,
+    event: Arc<Event>,
+    before: Option<Arc<Version>>,
+    after: Option<Arc<Version>>,
+}
+
+impl History {
+    /// Looks for each kind of [`Trouble`] in the selected writes. A healthy run has none.
+    pub fn explain(&self) -> Vec<Finding> {
+        let history = if self.names_its_objects() { self.clone() } else { self.without_noise() };
+        let view = &self.view;
+        let object_at = |revision, event: &Event| view.at(revision)?.get(&event.key);
+        let with_sides = |(revision, event): (Revision, Arc<Event>)| {
+            let before = object_at(Revision(revision.0 - u64::from(event.change().is_some())), &event);
+            Write { before, after: object_at(revision, &event), revision, event }
+        };
+        let real = history.dated_events().into_iter().filter(|(_, event)| !event.request.dry_run);
+        let writes: Vec<_> = real.map(with_sides).collect();
+
+        let mut lives = BTreeMap::<_, Vec<_>>::new();
+        for write in &writes {
+            lives.entry((&write.event.key, &write.event.uid)).or_default().push(write);
+        }
+        let mut findings = loops::find(view, &writes);
+        for life in lives.values() {
+            for find in [fights::find, conflicts::find, discarded::find, stranded::find] {
+                findings.extend(find(view, life));
+            }
+        }
+        findings.sort_by(|a, b| (a.trouble, &a.key, &a.summary).cmp(&(b.trouble, &b.key, &b.summary)));
+        findings
+    }
+}
