@@ -30,6 +30,20 @@ pub enum Error {
     /// The cluster did not become quiet.
     #[error("the cluster does not settle: {0}")]
     NotSettling(String),
+    /// A replay went differently from its recording.
+    #[error("{0}")]
+    Diverged(Box<crate::Divergence>),
+    /// The subject of a replay wrote nothing in the recording, so there is nothing to compare with.
+    #[error("the recording has no writes by {subject:?} to replay; it has some by {others:?}")]
+    NothingToReplay {
+        /// The actor or manager that was asked for.
+        subject: String,
+        /// Those that did write.
+        others: Vec<String>,
+    },
+    /// A runtime with a paused clock could not be started.
+    #[error("no runtime could be started: {0}")]
+    NoRuntime(std::io::Error),
     /// The file or folder that the cluster records to did not take an entry.
     #[error("the log could not be written: {0}")]
     Unrecorded(#[source] std::io::Error),

@@ -17,10 +17,15 @@ mod schema;
 mod store;
 mod value;
 
-pub use cluster::{Builder, Cluster, Recording};
+#[cfg(feature = "kube")]
+pub use cluster::Reconciled;
+pub use cluster::{Builder, Cluster, Recording, Replay};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
-pub use harness::Running;
+pub use harness::{
+    Running,
+    replay::{Difference, Divergence},
+};
 pub use history::{
     Blame, BlameLine, Claim, Evidence, FieldChange, FieldStory, Finding, Happening, History, Moment, ObjectDiff,
     OutcomeKind, OwnerChange, Secrets, Snapshot, Trouble, Turn,

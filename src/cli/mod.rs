@@ -1,9 +1,9 @@
 //! The command line, with one file for each subcommand.
 
-mod envtest;
 mod blame;
 mod completions;
 mod diff;
+mod envtest;
 mod explain;
 mod get;
 mod log;
@@ -36,7 +36,10 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = envtest::run_stand_in().unwrap_or_else(|| match Command::parse() {
+    if let Some(result) = envtest::run_stand_in() {
+        return exit_code(result);
+    }
+    exit_code(match Command::parse() {
         Command::Serve(command) => command.run(),
         Command::Envtest(command) => command.run(),
         Command::Log(command) => command.run(),
@@ -46,7 +49,10 @@ pub fn main() -> ExitCode {
         Command::Explain(command) => return command.run(),
         Command::Verify(command) => command.run(),
         Command::Completions(command) => command.run(),
-    });
+    })
+}
+
+fn exit_code(result: anyhow::Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.

@@ -5,6 +5,17 @@ use std::{fmt::Debug, time::Duration};
 use super::Cluster;
 use crate::{Result, Running};
 
+/// What one call of a reconcile function did.
+#[cfg(feature = "kube")]
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reconciled<T> {
+    /// What it returned.
+    pub result: T,
+    /// What it sent, including writes that changed nothing or were refused.
+    pub writes: crate::History,
+}
+
 impl Cluster {
     /// A client whose writes the history credits to `actor`. Call it inside a tokio runtime.
     #[cfg(feature = "kube")]
@@ -28,6 +39,24 @@ impl Cluster {
         F: Future<Output: Debug> + Send + 'static,
     {
         self.harness.spawn(actor, || controller(self.service(actor)))
+    }
+
+    /// Calls a reconcile function once, on the object as it is now and with a client for `actor`. No controller runs,
+    /// so a table of cases can each start from a [fork](Cluster::fork) of one cluster.
+    #[cfg(feature = "kube")]
+    pub async fn reconcile<K, F: Future>(
+        &self,
+        actor: &str,
+        namespace: &str,
+        name: &str,
+        reconcile: impl FnOnce(std::sync::Arc<K>, kube::Client) -> F,
+    ) -> Result<Reconciled<F::Output>>
+    where
+        K: kube::Resource<DynamicType = ()> + serde::de::DeserializeOwned,
+    {
+        let (start, object) = (self.store.head(), self.now().get::<K>(namespace, name)?);
+        let result = reconcile(object.into(), self.client(actor)).await;
+        Ok(Reconciled { result, writes: crate::History::between(&start, self.store.head()).actor(actor) })
     }
 
     /// Returns once the cluster is quiet: no task can run, and no controller has woken or sent a request for the

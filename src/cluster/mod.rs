@@ -4,6 +4,7 @@
 mod listen;
 mod past;
 mod recording;
+mod replay;
 
 mod builder;
 mod drive;
@@ -14,7 +15,10 @@ use std::{path::Path, sync::Arc};
 pub use builder::Builder;
 use chrono::{DateTime, Utc};
 
+#[cfg(feature = "kube")]
+pub use drive::Reconciled;
 pub use recording::Recording;
+pub use replay::Replay;
 
 use crate::{
     Error, Result,
@@ -57,7 +61,7 @@ impl Cluster {
 
     /// The API as a tower service, whose writes the history credits to `actor`.
     pub fn service(&self, actor: &str) -> Service {
-        Service::new(self.store.clone(), Some(actor.into())).acting_as(self.user.clone())
+        self.harness.service(actor).acting_as(self.user.clone())
     }
 
     /// The revision of the latest change.

@@ -55,6 +55,10 @@ impl Harness {
         }
     }
 
+    pub(crate) fn service(&self, actor: &str) -> crate::Service {
+        crate::Service::new(self.store.clone(), Some(actor.into()))
+    }
+
     /// A client for a service of this cluster.
     #[cfg(feature = "kube")]
     pub(crate) fn client(&self, service: crate::Service) -> kube::Client {

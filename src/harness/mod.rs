@@ -2,9 +2,10 @@
 
 mod controllers;
 pub(crate) mod fixtures;
+pub(crate) mod replay;
 mod restless;
 mod settle;
 
 pub(crate) use controllers::Harness;
 pub use controllers::Running;
-pub(crate) use settle::Patience;
+pub(crate) use settle::{Patience, is_paused};

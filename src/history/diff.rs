@@ -52,7 +52,7 @@ pub(crate) fn diff(old: &Value, new: &Value, schema: &Schema) -> Vec<FieldChange
 }
 
 /// Like [`diff`], but with one change for each leaf of a subtree that came or went.
-pub(super) fn leaf_diff(old: Option<&Value>, new: Option<&Value>, schema: &Schema) -> Vec<FieldChange> {
+pub(crate) fn leaf_diff(old: Option<&Value>, new: Option<&Value>, schema: &Schema) -> Vec<FieldChange> {
     Walk { to_leaves: true, ..Walk::default() }.run(old, new, schema)
 }
 

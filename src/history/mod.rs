@@ -18,13 +18,14 @@ mod typed_path;
 pub(crate) mod yaml;
 
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
-pub(crate) use diff::diff;
+pub(crate) use diff::leaf_diff;
 pub use diff::{FieldChange, ObjectDiff};
 pub use explain::{Evidence, Finding, Trouble};
 pub use moment::Moment;
 pub(crate) use noise::Noise;
 pub use owners::{Claim, OwnerChange};
 pub use secrets::Secrets;
+pub(crate) use secrets::refusal;
 pub use selection::{History, OutcomeKind};
 pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;

@@ -22,6 +22,8 @@ pub struct History {
     /// All that is known, for resolving names.
     head: View,
     pub(super) after: Revision,
+    /// How many entries of the log come before the range, at the least.
+    skipped: usize,
     filters: Vec<Filter>,
 }
 
@@ -51,7 +53,12 @@ enum Filter {
 
 impl History {
     pub(crate) fn new(view: View) -> History {
-        History { head: view.clone(), view, after: Revision(0), filters: Vec::new() }
+        History { head: view.clone(), view, after: Revision(0), skipped: 0, filters: Vec::new() }
+    }
+
+    /// What happened between two moments. Unlike a revision, a moment also counts the writes that changed nothing.
+    pub(crate) fn between(start: &View, end: View) -> History {
+        History { after: start.revision(), skipped: start.length(), ..History::new(end) }
     }
 
     /// The past of `head` up to the moment `view`.
@@ -196,7 +203,7 @@ impl History {
     /// Each selected write with the cluster's revision once it was done.
     pub(crate) fn dated_events(&self) -> Vec<(Revision, Arc<Event>)> {
         let Some(start) = self.view.at(self.after) else { return Vec::new() };
-        let (entries, mut revision) = (self.view.entries_from(start.length()), self.after);
+        let (entries, mut revision) = (self.view.entries_from(start.length().max(self.skipped)), self.after);
         let dated = entries.iter().filter_map(|entry| entry.as_event()).filter_map(|event| {
             revision = event.revision().unwrap_or(revision);
             self.selects(revision, event).then(|| (revision, event.clone()))

@@ -15,4 +15,5 @@ mod service;
 mod verbs;
 
 pub use body::Body;
+pub(crate) use route::target_of;
 pub use service::Service;

@@ -66,6 +66,14 @@ pub(super) fn route(view: &View, path: &str) -> Result<Route, NoRoute> {
     Ok(Route::Objects { target, is_watch })
 }
 
+/// What a recorded request's path and query point at.
+pub(crate) fn target_of(view: &View, uri: &str) -> Option<Target> {
+    match route(view, uri.split('?').next()?) {
+        Ok(Route::Objects { target, .. }) => Some(target),
+        _ => None,
+    }
+}
+
 pub(super) fn missing(group: &str) -> NoRoute {
     if builtin::resources().any(|resource| resource.group == group) {
         NoRoute::Status(Status::no_such_path())

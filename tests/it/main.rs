@@ -1,12 +1,16 @@
 //! The one integration test binary: each further binary would link the whole crate again.
 
+mod api;
 mod conformance;
 mod harness;
 mod history;
 mod identity;
 #[path = "../../examples/scale_fight/operator.rs"]
-#[allow(dead_code)]
 mod operator;
+#[cfg(all(unix, feature = "cli"))]
+mod outer;
 mod recording;
+mod rewind;
 #[cfg(all(unix, feature = "cli"))]
 mod server;
+mod wire;

@@ -97,7 +97,8 @@ async fn ages_follow_the_clock_of_the_cluster() -> Result<()> {
 
 fn references<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
     found.extend(value["$ref"].as_str());
-    let children = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
+    let children =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
     children.for_each(|child| references(child, found));
 }
 
@@ -121,8 +122,11 @@ async fn each_schema_of_a_crd_has_an_openapi_document_and_address_of_its_own() -
     let mut urls = Vec::new();
     for minimum in [1, 7] {
         let cluster = Cluster::builder().yaml(&GIZMOS.replace("minimum: 1", &format!("minimum: {minimum}"))).build()?;
-        let url = get_json(&cluster, "/openapi/v3", "").await?["paths"]["apis/example.com/v1"]["serverRelativeURL"].take();
-        for (url, schemas) in [(url.as_str().context("not listed")?, "components/schemas"), ("/openapi/v2", "definitions")] {
+        let url =
+            get_json(&cluster, "/openapi/v3", "").await?["paths"]["apis/example.com/v1"]["serverRelativeURL"].take();
+        for (url, schemas) in
+            [(url.as_str().context("not listed")?, "components/schemas"), ("/openapi/v2", "definitions")]
+        {
             let place = format!("/{schemas}/com.example.v1.Gizmo/properties/spec/properties/size/minimum");
             assert_eq!(get_json(&cluster, url, "").await?.pointer(&place), Some(&json!(minimum)));
         }

@@ -18,7 +18,10 @@ async fn release_cycle(options: &str) -> Result<()> {
 
     site.run("helm rollback shop 1")?;
     assert_eq!((image()?, objects()?), ("shop:1".into(), all.into()));
-    assert_shows(&site.run("helm history shop")?, &["superseded shop-0.1.0 Upgrade complete", "deployed shop-0.1.0 Rollback to 1"]);
+    assert_shows(
+        &site.run("helm history shop")?,
+        &["superseded shop-0.1.0 Upgrade complete", "deployed shop-0.1.0 Rollback to 1"],
+    );
 
     site.run("helm uninstall shop --wait --timeout=60s")?;
     assert_eq!((objects()?, site.run("kubectl get secrets -o name")?), (String::new(), String::new()));

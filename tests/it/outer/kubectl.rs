@@ -27,7 +27,10 @@ async fn client_side_apply_removes_what_it_applied_and_keeps_the_rest() -> Resul
 async fn server_side_apply_conflicts_with_a_scaler_until_it_is_forced() -> Result<()> {
     let site = Site::start("").await?;
     site.run("kubectl apply --server-side --field-manager=deployer -f web.yaml")?;
-    assert_eq!(site.run("kubectl scale deployment web --current-replicas=2 --replicas=5")?, "deployment.apps/web scaled");
+    assert_eq!(
+        site.run("kubectl scale deployment web --current-replicas=2 --replicas=5")?,
+        "deployment.apps/web scaled"
+    );
 
     let refusal = site.refused("kubectl apply --server-side --field-manager=deployer -f web.yaml")?;
     assert_shows(&refusal, &[r#"conflict with "kubectl" with subresource "scale" using apps/v1: .spec.replicas"#]);
@@ -56,7 +59,10 @@ async fn created_objects_can_be_listed_described_and_deleted() -> Result<()> {
     let site = Site::start("").await?;
     site.run("kubectl create deployment api --image=api:3 --replicas=4")?;
     site.run("kubectl create secret generic login --from-literal=password=hunter2")?;
-    assert_shows(&site.refused("kubectl create deployment api --image=api:3")?, &[r#"deployments.apps "api" already exists"#]);
+    assert_shows(
+        &site.refused("kubectl create deployment api --image=api:3")?,
+        &[r#"deployments.apps "api" already exists"#],
+    );
 
     let heading = "NAME READY UP-TO-DATE AVAILABLE AGE CONTAINERS IMAGES SELECTOR\napi 0/4 0 0 ";
     assert_shows(&site.run("kubectl get deploy -o wide")?, &[heading, "s api api:3 app=api"]);
@@ -64,7 +70,10 @@ async fn created_objects_can_be_listed_described_and_deleted() -> Result<()> {
     assert_shows(&site.run("kubectl describe secret login")?, &["password: 7 bytes"]);
 
     site.run("kubectl delete deployment/api secret/login")?;
-    assert_eq!(site.refused("kubectl get deploy api")?, r#"Error from server (NotFound): deployments.apps "api" not found"#);
+    assert_eq!(
+        site.refused("kubectl get deploy api")?,
+        r#"Error from server (NotFound): deployments.apps "api" not found"#
+    );
     Ok(())
 }
 
@@ -94,7 +103,10 @@ async fn a_watch_prints_a_row_for_each_change() -> Result<()> {
 async fn wait_ends_when_its_condition_holds() -> Result<()> {
     let site = Site::start("").await?;
     site.run("kubectl create -f web.yaml")?;
-    assert_shows(&site.refused("kubectl wait deployment/web --for=condition=Available --timeout=0")?, &["condition not met"]);
+    assert_shows(
+        &site.refused("kubectl wait deployment/web --for=condition=Available --timeout=0")?,
+        &["condition not met"],
+    );
 
     let line = "kubectl wait deployment/web --for=condition=Available --timeout=60s";
     let waiter = site.command(line).stdout(Stdio::piped()).spawn()?;
@@ -123,7 +135,10 @@ async fn explain_knows_built_in_and_custom_kinds_from_either_openapi() -> Result
     site.run("kubectl apply -f chart/crds")?;
     for output in ["plaintext", "plaintext-openapiv2"] {
         let explain = |field: &str| site.run(&format!("kubectl explain {field} --output={output}"));
-        assert_shows(&explain("deployment.spec.template.spec.containers.ports")?, &["containerPort <integer> -required-"]);
+        assert_shows(
+            &explain("deployment.spec.template.spec.containers.ports")?,
+            &["containerPort <integer> -required-"],
+        );
         assert_shows(&explain("gizmo.spec")?, &["size <integer>\nHow many parts it has."]);
     }
     Ok(())

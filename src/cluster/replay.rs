@@ -1,0 +1,122 @@
+//! Replaying a recording against a controller's present code.
+
+use std::{fmt::Debug, time::Duration};
+
+use super::Recording;
+use crate::{
+    Error, History, Result, Service,
+    harness::{
+        Harness, Patience, is_paused,
+        replay::{Plan, Subject},
+    },
+};
+
+/// A replay with other than the default settings. [`Recording::replay`] says what a replay does.
+#[must_use = "call `run` to replay"]
+pub struct Replay(Plan);
+
+impl Recording {
+    /// Runs `controller` in place of `actor` on a new cluster, and sends each of everybody else's recorded writes
+    /// again once the controller has caught up or gone quiet. Its reads are answered by the new cluster.
+    ///
+    /// Returns the new history, or [`Error::Diverged`] for the first change that is missing, extra or different. The
+    /// order between objects, writes that change nothing, retried conflicts, timestamps and generated names are no
+    /// differences. Recorded pauses pass on a paused clock, so they take no time.
+    #[cfg(feature = "kube")]
+    pub async fn replay<F>(
+        &self,
+        actor: &str,
+        controller: impl FnOnce(kube::Client) -> F + Send + 'static,
+    ) -> Result<History>
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.replay_actor(actor).run(controller).await
+    }
+
+    /// A replay of what one actor sent.
+    pub fn replay_actor(&self, actor: &str) -> Replay {
+        self.replay_of(Subject::Actor(actor.into()))
+    }
+
+    /// A replay of what was sent under one field manager's name, for recordings in which one actor sent everything.
+    pub fn replay_manager(&self, manager: &str) -> Replay {
+        self.replay_of(Subject::Manager(manager.into()))
+    }
+
+    fn replay_of(&self, subject: Subject) -> Replay {
+        Replay(Plan {
+            recorded: self.view.clone(),
+            subject,
+            with_noise: false,
+            ignored: Vec::new(),
+            patience: Patience::default(),
+        })
+    }
+}
+
+impl Replay {
+    /// Leaves a field and all that is in it out of the comparison, in every object. `path` is as a divergence prints
+    /// it, such as `.status.requestId`.
+    pub fn ignore(mut self, path: &str) -> Replay {
+        self.0.ignored.push(format!(".{}", path.trim_start_matches('.')));
+        self
+    }
+
+    /// Compares Kubernetes Events and leaders' Leases too.
+    pub fn with_noise(mut self) -> Replay {
+        self.0.with_noise = true;
+        self
+    }
+
+    /// As [`Builder::horizon`](super::Builder::horizon).
+    pub fn horizon(mut self, horizon: Duration) -> Replay {
+        self.0.patience.horizon = Some(horizon);
+        self
+    }
+
+    /// As [`Builder::io_window`](super::Builder::io_window).
+    pub fn io_window(mut self, window: Duration) -> Replay {
+        self.0.patience.io_window = Some(window);
+        self
+    }
+
+    /// Replays with this controller as the subject.
+    #[cfg(feature = "kube")]
+    pub async fn run<F>(self, controller: impl FnOnce(kube::Client) -> F + Send + 'static) -> Result<History>
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.play(|harness, service| controller(harness.client(service))).await
+    }
+
+    /// Like `run`, for a controller that builds its own client on the service, as with another version of kube.
+    pub async fn run_with_service<F>(self, controller: impl FnOnce(Service) -> F + Send + 'static) -> Result<History>
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.play(|_, service| controller(service)).await
+    }
+
+    async fn play<F>(self, controller: impl FnOnce(&Harness, Service) -> F + Send + 'static) -> Result<History>
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        let replay = async move {
+            let start = |harness: &Harness, actor: &str| {
+                harness.spawn(actor, || controller(harness, harness.service(actor)));
+            };
+            self.0.play(start).await.map(History::new)
+        };
+        if is_paused() {
+            return replay.await;
+        }
+        let on_paused_clock = || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build();
+            runtime.map_err(Error::NoRuntime)?.block_on(replay)
+        };
+        tokio::task::spawn_blocking(on_paused_clock)
+            .await
+            .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+    }
+}
