@@ -25,4 +25,4 @@ pub(crate) use lifecycle::follow_ups;
 pub(crate) use query::Query;
 pub(crate) use request::{SERVER, Target, Write};
 pub(crate) use status::Status;
-pub(crate) use transaction::{Decision, Reply, Transaction};
+pub(crate) use transaction::{Reply, Transaction};

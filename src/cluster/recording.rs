@@ -1,6 +1,6 @@
 //! A cluster's history in a file.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use super::Cluster;
 use crate::{

@@ -106,10 +106,10 @@ impl FieldManager<'_> {
         let unkeyed = || ApplyError::Live(misfits(live, self.schema).unwrap_or_default());
         let changes = self.changes(live, &merged, self.schema).ok_or_else(unkeyed)?;
         let mut contested = self.take_from_others(&mut ownership, live, &merged, &changes);
-        if manager == KUBECTL {
-            if let Some(excused) = last_applied::still_as_applied(live, self.schema).filter(|_| !contested.is_empty()) {
-                contested.iter_mut().for_each(|owner| owner.fields = owner.fields.difference(&excused));
-            }
+        if manager == KUBECTL
+            && let Some(excused) = last_applied::still_as_applied(live, self.schema).filter(|_| !contested.is_empty())
+        {
+            contested.iter_mut().for_each(|owner| owner.fields = owner.fields.difference(&excused));
         }
         if !force && contested.iter().any(|owner| !owner.fields.is_empty()) {
             return Err(ApplyError::Conflicts(Conflicts(contested)));

@@ -88,7 +88,10 @@ impl Owner {
         ];
         let mut entries = EcoVec::with_capacity(members.len());
         entries.extend(
-            members.into_iter().filter(|(_, value)| value != "").map(|(key, value)| (Str::new_static(key), value)),
+            members
+                .into_iter()
+                .filter(|(_, value)| value.as_str() != Some(""))
+                .map(|(key, value)| (Str::new_static(key), value)),
         );
         Map::from_sorted(entries).into()
     }

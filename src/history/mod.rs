@@ -18,6 +18,8 @@ mod typed_path;
 pub(crate) mod yaml;
 
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
+#[cfg(feature = "cli")]
+pub(crate) use diff::effect_word;
 pub(crate) use diff::leaf_diff;
 pub use diff::{FieldChange, ObjectDiff};
 pub use explain::{Evidence, Finding, Trouble};
@@ -29,5 +31,3 @@ pub(crate) use secrets::refusal;
 pub use selection::{History, OutcomeKind};
 pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;
-#[cfg(feature = "cli")]
-pub(crate) use {diff::effect_word, secrets::refusal};

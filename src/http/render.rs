@@ -92,7 +92,7 @@ impl Renderer {
         let resource = &self.target.resource;
         let objects = items.iter().map(|version| present::whole(resource, version));
         if self.accept.form != Form::Object {
-            metadata.map_mut().retain(|_, value| value != "");
+            metadata.map_mut().retain(|_, value| value.as_str() != Some(""));
         }
         if let Some(tabulation) = &self.table {
             return self.accept.document(200, &self.tabulate(tabulation, metadata, objects));

@@ -37,7 +37,7 @@ pub(super) struct Exchange<'a> {
     pub warnings: Vec<String>,
 }
 
-pub(super) fn header<'a>(request: &'a http::request::Parts, name: header::HeaderName) -> &'a str {
+pub(super) fn header(request: &http::request::Parts, name: header::HeaderName) -> &str {
     request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("")
 }
 

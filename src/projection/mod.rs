@@ -7,6 +7,6 @@ mod version;
 mod view;
 
 pub(crate) use catalog::definition_key;
-pub(crate) use timeline::{FoldError, Timeline};
+pub(crate) use timeline::Timeline;
 pub(crate) use version::{Parts, Version};
 pub(crate) use view::{Transition, View};

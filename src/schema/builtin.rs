@@ -27,9 +27,12 @@ impl<T> Line<T> {
     }
 }
 
+/// A group and version, and the place in `RESOURCES`.
+type Listed = (&'static str, &'static str, usize);
+
 static TYPES: LazyLock<Vec<Line<Schema>>> = LazyLock::new(|| lines(include_str!("data/types.txt")));
 static RESOURCES: LazyLock<Vec<Line<Arc<Resource>>>> = LazyLock::new(|| lines(include_str!("data/resources.txt")));
-static BY_PLURAL: LazyLock<FxHashMap<&str, Vec<(&str, &str, usize)>>> = LazyLock::new(|| {
+static BY_PLURAL: LazyLock<FxHashMap<&str, Vec<Listed>>> = LazyLock::new(|| {
     let mut index = FxHashMap::<_, Vec<_>>::default();
     for (place, line) in RESOURCES.iter().enumerate() {
         let [group, version, plural] = address(line.name);

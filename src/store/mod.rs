@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use activity::Activity;
 pub(crate) use clock::Clock;
-pub(crate) use commit::{Answer, Payload};
+pub(crate) use commit::Payload;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;

@@ -48,7 +48,7 @@ impl Value {
 
     /// Sets `path` if it is missing, null or `""`.
     pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
-        if matches!(self.at(path), Value::Null) || self.at(path) == "" {
+        if matches!(self.at(path), Value::Null) || self.at(path).as_str() == Some("") {
             *self.slot(path) = value.into();
         }
     }

@@ -55,7 +55,7 @@ fn validate(root: Check) {
         }
     }
     let modes = spec.at("volumeLifecycleModes");
-    modes.items().for_each(|mode| drop(mode.shown_as("").one_of(&["Persistent", "Ephemeral"])));
+    modes.items().for_each(|mode| _ = mode.shown_as("").one_of(&["Persistent", "Ephemeral"]));
     spec.at("attachRequired").shown_as("attachedRequired").immutable();
     modes.immutable();
 }

@@ -32,7 +32,7 @@ fn validate(root: Check) {
     }
     let types = spec.at("policyTypes");
     if types.must(types.value.items().len() <= 2, "may not specify more than two policyTypes") {
-        types.items().for_each(|kind| drop(kind.one_of(&["Ingress", "Egress"])));
+        types.items().for_each(|kind| _ = kind.one_of(&["Ingress", "Egress"]));
     }
 }
 

@@ -185,7 +185,7 @@ fn sources(spec: Check) {
     let mut given = SOURCES.iter().filter(|(name, ..)| !spec.value[*name].is_null());
     let Some((name, _, required)) = given.next() else { return spec.missing("must specify a volume type") };
     let source = spec.at(name).shown_as(if *name == "gcePersistentDisk" { "persistentDisk" } else { name });
-    required.iter().for_each(|field| drop(source.at(field).required()));
+    required.iter().for_each(|field| _ = source.at(field).required());
     let path = source.at("path");
     if matches!(*name, "hostPath" | "local") {
         path.must(!path.text().split('/').any(|step| step == ".."), "must not contain '..'");

@@ -143,7 +143,7 @@ pub(super) fn warn_about_class_annotation(root: Check) {
     }
 }
 
-fn warn_about_fraction(size: Check) {
+pub(super) fn warn_about_fraction(size: Check) {
     let bytes = Quantity::of(size.value);
     if bytes.rounded_up(0) != bytes {
         size.warn_here(format_args!("fractional byte value {} is invalid, must be an integer", size.value));

@@ -102,8 +102,8 @@ pub(super) fn rule(rule: Check) {
             format_args!("if '*' is present, must not specify other {noun}"),
         );
         match field {
-            "operations" => list.items().for_each(|operation| drop(operation.one_of(&OPERATIONS))),
-            "apiVersions" => list.items().for_each(|version| drop(version.required())),
+            "operations" => list.items().for_each(|operation| _ = operation.one_of(&OPERATIONS)),
+            "apiVersions" => list.items().for_each(|version| _ = version.required()),
             _ => {}
         }
     }

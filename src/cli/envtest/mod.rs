@@ -17,7 +17,9 @@ use std::{
 use anyhow::{Context, Result, bail};
 use flags::Flags;
 
-const STAND_INS: [(&str, fn(Flags) -> Result<()>); 2] = [("kube-apiserver", apiserver::run), ("etcd", etcd::run)];
+type Program = fn(Flags) -> Result<()>;
+
+const STAND_INS: [(&str, Program); 2] = [("kube-apiserver", apiserver::run), ("etcd", etcd::run)];
 
 /// Fill a folder with kube-apiserver and etcd stand-ins, for KUBEBUILDER_ASSETS=DIR go test ./...
 #[derive(clap::Args)]

@@ -43,7 +43,7 @@ pub(super) fn first_divergence(
         (event.origin == Origin::Client && event.actor == actor)
             .then(|| cue.map_or(opening.revision(), |write| write.recorded))
     });
-    replayed.keys().for_each(|key| drop(recorded.entry(key.clone()).or_default()));
+    replayed.keys().for_each(|key| _ = recorded.entry(key.clone()).or_default());
     let divergences = recorded.iter().filter_map(|(key, recorded)| {
         let replayed = replayed.get(key).map_or(&[][..], Vec::as_slice);
         (0..recorded.len().max(replayed.len())).find_map(|at| {

@@ -136,6 +136,7 @@ impl<'a> Parser<'a> {
         expr
     }
 
+    #[allow(clippy::boxed_local, reason = "a box keeps the frames of the recursion small")]
     fn choice(&mut self, condition: Box<Expr>) -> Parsed {
         let at = self.advance().at;
         let chosen = self.binary(1)?;
@@ -152,6 +153,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
+    #[allow(clippy::boxed_local, reason = "a box keeps the frames of the recursion small")]
     fn operation(&mut self, left: Box<Expr>, level: u8) -> Parsed {
         let sign = self.advance();
         let mut args = vec![*left, *self.binary(level + 1)?];

@@ -182,11 +182,6 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// Reports a problem here in exactly these words.
-    pub(crate) fn report(&self, reason: Reason, message: String) {
-        self.add(Problem { reason, field: self.path(), message });
-    }
-
     /// Reports a problem here with the value printed as given, or left out if that is empty.
     pub(crate) fn fail(&self, reason: Reason, printed: &str, detail: impl Display) {
         self.add(Problem::new(reason, self.path(), printed, &detail.to_string()));

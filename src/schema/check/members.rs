@@ -15,11 +15,11 @@ impl Check<'_> {
 
     /// Each of these fields is there and not empty.
     pub(crate) fn all_required(&self, fields: &[&str]) {
-        fields.iter().for_each(|field| drop(self.at(field).required()));
+        fields.iter().for_each(|field| _ = self.at(field).required());
     }
 
     pub(crate) fn all_non_negative(&self, fields: &[&str]) {
-        fields.iter().for_each(|field| drop(self.at(field).non_negative()));
+        fields.iter().for_each(|field| _ = self.at(field).non_negative());
     }
 
     /// How many of these fields are set.

@@ -31,7 +31,7 @@ impl Check<'_> {
     }
 
     pub(crate) fn port_or_name(&self) {
-        if self.value.as_str().is_some() { self.is(port_name) } else { drop(self.port()) }
+        if self.value.as_str().is_some() { self.is(port_name) } else { _ = self.port() }
     }
 
     /// A count that is not negative, or a percentage.

@@ -88,7 +88,7 @@ impl Reader {
             }
             (Count::One | Count::Optional, element, _) => {
                 let value = self.element(datum, element, room)?;
-                let is_zero = value == "" || value == 0 || value == Value::Bool(false);
+                let is_zero = value.as_str() == Some("") || value == 0 || value == Value::Bool(false);
                 let is_struct = matches!(element, Element::IntOrString | Element::Json);
                 let is_omitted = member.omits_zero && (value.is_null() || (is_zero && !is_struct));
                 self.open[place] = if is_omitted { Partial::Missing } else { Partial::One(value) };

@@ -14,7 +14,12 @@ type Owners = BTreeSet<(String, String, String)>;
 fn random_web(rng: &mut Rng) -> Value {
     let mut object = web(rng.bool().then(|| rng.i32(1..4)));
     let mut some = |make: &dyn Fn(&str, String) -> Value| -> Vec<Value> {
-        ["a", "b.c"].iter().filter_map(|name| rng.bool().then(|| make(name, rng.u8(1..3).to_string()))).collect()
+        ["a", "b.c"]
+            .iter()
+            .map(|name| (name, rng.u8(1..5)))
+            .filter(|(_, value)| *value < 3)
+            .map(|(name, value)| make(name, value.to_string()))
+            .collect()
     };
     object["metadata"]["finalizers"] = some(&|name, _| format!("example.com/{name}").into()).into();
     let labels = some(&|name, value| json!([name, value]));

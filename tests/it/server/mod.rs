@@ -1,6 +1,6 @@
 //! Tests that drive the real binary as a server.
 
 mod envtest;
-mod process;
+pub mod process;
 mod recording;
 mod serve;

@@ -120,10 +120,14 @@ pub(super) fn check_update(annotations: Check, spec: &Value) {
         _ => key.starts_with(APP_ARMOR).then_some("AppArmor annotations"),
     };
     for (key, _) in old.entries().iter().filter(|(key, was)| annotations.value.get(key) != Some(was)) {
-        what(key).map(|what| annotations.key(key).forbidden(format_args!("may not remove or update {what}")));
+        if let Some(what) = what(key) {
+            annotations.key(key).forbidden(format_args!("may not remove or update {what}"))
+        }
     }
     for (key, added) in annotations.entries().filter(|(key, _)| old.get(key).is_none()) {
-        what(key).map(|what| added.forbidden(format_args!("may not add {what}")));
+        if let Some(what) = what(key) {
+            added.forbidden(format_args!("may not add {what}"))
+        }
     }
     check(annotations, spec);
 }

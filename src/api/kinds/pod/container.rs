@@ -40,7 +40,7 @@ pub(super) fn check_all(spec: Check, pod: &Surroundings) {
 
     for container in init.items() {
         common(container, pod);
-        container.if_set("restartPolicy", |policy| drop(policy.one_of(&["Always"])));
+        container.if_set("restartPolicy", |policy| _ = policy.one_of(&["Always"]));
         let name = container.value["name"].text();
         if taken.contains(name) {
             container.at("name").duplicate();
@@ -116,9 +116,9 @@ fn ports(ports: Check) {
         if number.int() == 0 {
             number.missing("")
         } else {
-            drop(number.port())
+            _ = number.port()
         }
-        port.if_set("hostPort", |number| drop(number.port()));
+        port.if_set("hostPort", |number| _ = number.port());
         port.at("protocol").one_of(&["SCTP", "TCP", "UDP"]);
     }
 }

@@ -35,7 +35,7 @@ fn probe(probe: Check, spec: &Value) {
         "failureThreshold",
     ]);
     probe.if_set("terminationGracePeriodSeconds", |seconds| {
-        drop(seconds.must(seconds.int() > 0, "must be greater than 0"))
+        _ = seconds.must(seconds.int() > 0, "must be greater than 0")
     });
 }
 

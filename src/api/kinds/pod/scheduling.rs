@@ -115,7 +115,7 @@ pub(crate) fn toleration(toleration: Check) {
         "Exists" => operator.invalid_text(value, "value must be empty when `operator` is 'Exists'"),
         _ => operator.unsupported(&["Equal", "Exists"]),
     }
-    toleration.if_set("effect", |effect| drop(effect.one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"])));
+    toleration.if_set("effect", |effect| _ = effect.one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]));
 }
 
 pub(super) fn gates(gates: Check) {
@@ -149,7 +149,7 @@ pub(super) fn topology_spread(constraints: Check) {
             domains.must(action == "DoNotSchedule", detail);
         });
         for policy in ["nodeAffinityPolicy", "nodeTaintsPolicy"] {
-            constraint.if_set(policy, |policy| drop(policy.one_of(&["Honor", "Ignore"])));
+            constraint.if_set(policy, |policy| _ = policy.one_of(&["Honor", "Ignore"]));
         }
         label_keys(constraint);
         selectors::label_selector(constraint.at("labelSelector"));

@@ -27,10 +27,10 @@ pub(super) fn check_pod(spec: Check) {
     ["fsGroup", "runAsUser", "runAsGroup"].into_iter().for_each(|field| id(context.at(field)));
     context.each("supplementalGroups", id);
     sysctls(context.at("sysctls"), spec.value);
-    context.if_set("fsGroupChangePolicy", |policy| drop(policy.one_of(&["Always", "OnRootMismatch"])));
+    context.if_set("fsGroupChangePolicy", |policy| _ = policy.one_of(&["Always", "OnRootMismatch"]));
     profiles(context);
-    context.if_set("supplementalGroupsPolicy", |policy| drop(policy.one_of(&["Merge", "Strict"])));
-    context.if_set("seLinuxChangePolicy", |policy| drop(policy.one_of(&["Recursive"])));
+    context.if_set("supplementalGroupsPolicy", |policy| _ = policy.one_of(&["Merge", "Strict"]));
+    context.if_set("seLinuxChangePolicy", |policy| _ = policy.one_of(&["Recursive"]));
 }
 
 pub(super) fn check_container(context: Check, spec: &Value) {
@@ -102,7 +102,7 @@ fn windows_options(options: Check) {
     options.if_set("gmsaCredentialSpecName", |name| name.is(names::dns_subdomain));
     for field in ["gmsaCredentialSpec", "runAsUserName"] {
         options.if_set(field, |text| {
-            drop(text.must(!text.value.is_empty(), format_args!("{field} cannot be an empty string")))
+            _ = text.must(!text.value.is_empty(), format_args!("{field} cannot be an empty string"))
         });
     }
 }

@@ -60,7 +60,7 @@ pub(super) fn check(spec: Check, pod_name: &str) {
     platform::user_namespace(spec);
     spec.if_set("serviceAccountName", |name| name.is(names::dns_subdomain));
     spec.if_set("nodeName", |name| name.is(names::dns_subdomain));
-    spec.if_set("activeDeadlineSeconds", |seconds| drop(seconds.within(1..=i32::MAX.into())));
+    spec.if_set("activeDeadlineSeconds", |seconds| _ = seconds.within(1..=i32::MAX.into()));
     spec.if_set("hostname", |name| name.is(names::dns_label));
     spec.if_set("subdomain", |name| name.is(names::dns_label));
     spec.each("tolerations", scheduling::toleration);

@@ -118,7 +118,9 @@ fn restrictions(schema: Check, is_nested: bool, is_first_of_all: bool) {
             }
         }
     }
-    schema.at("not").present().map(|branch| nested(branch, false));
+    if let Some(branch) = schema.at("not").present() {
+        nested(branch, false)
+    }
     if let Some(error) = schema.value["pattern"].as_str().and_then(Pattern::syntax_error) {
         schema.at("pattern").invalid(format_args!("must be a valid regular expression, but isn't: {error}"));
     }
