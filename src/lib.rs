@@ -34,5 +34,5 @@ pub use history::{
 pub use http::listen::Server;
 pub use http::{Body, Service};
 pub use log::file::TornTail;
-pub use log::{Change, Collection, Effect, Event, ObjectKey, Origin, Outcome, Request, Revision, Verb};
+pub use log::{Change, Collection, Effect, Event, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb};
 pub use value::{FieldPath, List, Map, Step, Str, Value};

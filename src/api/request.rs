@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Query, Status, User, auth::Authenticator, kinds};
 use crate::{
-    log::{ObjectKey, Origin, Request, Verb},
+    log::{Note, ObjectKey, Origin, Request, Verb},
     schema::Resource,
     value::{Str, Value, json},
 };
@@ -60,6 +60,8 @@ pub(crate) struct Write {
     pub manager: Str,
     pub query: Query,
     pub request: Request,
+    /// What its events will say besides.
+    pub notes: Vec<Note>,
 }
 
 impl Write {
@@ -83,6 +85,7 @@ impl Write {
             manager,
             query,
             request,
+            notes: Vec::new(),
         }
     }
 
@@ -104,6 +107,7 @@ impl Write {
             manager: SERVER,
             query: Query::of(""),
             request,
+            notes: Vec::new(),
         }
     }
 }

@@ -172,6 +172,7 @@ impl<'a> Transaction<'a> {
             uid: self.subject.1.clone(),
             request: Request { dry_run: self.dry_run, ..write.request.clone() },
             outcome,
+            notes: write.notes.as_slice().into(),
         });
     }
 }

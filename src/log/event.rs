@@ -6,7 +6,7 @@ use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Marker, ObjectKey, Revision};
+use super::{Marker, Note, ObjectKey, Revision};
 use crate::{
     fields::OwnershipDelta,
     value::{Delta, Str, Value},
@@ -57,6 +57,8 @@ pub struct Event {
     pub request: Request,
     /// What came of it.
     pub outcome: Outcome,
+    /// What else is known about it.
+    pub notes: Box<[Note]>,
 }
 
 impl Event {

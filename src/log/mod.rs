@@ -5,11 +5,13 @@ mod event;
 pub(crate) mod file;
 mod key;
 mod marker;
+mod note;
 
 pub(crate) use event::Entry;
 pub use event::{Change, Effect, Event, Origin, Outcome, Request, Verb};
 pub use key::{Collection, ObjectKey, Revision};
 pub(crate) use marker::{Marker, Settings};
+pub use note::Note;
 
 /// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.
 pub(crate) trait Journal: Send {

@@ -65,6 +65,7 @@ impl Group {
         let key = crate::api::collection_of(self.resource).key(metadata["namespace"].text(), metadata["name"].text());
         let change = Parts { object, status: None, ownership: self.ownership.clone() }.change_from(None, revision);
         Event {
+            notes: Box::default(),
             time: Settings::EPOCH,
             origin: Origin::Bootstrap,
             actor: SERVER,
