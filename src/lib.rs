@@ -36,3 +36,10 @@ pub use http::{Body, Service};
 pub use log::file::TornTail;
 pub use log::{Change, Collection, Effect, Event, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb};
 pub use value::{FieldPath, List, Map, Step, Str, Value};
+
+/// The manual's examples, run as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+}
