@@ -95,8 +95,8 @@ impl Builder {
         self
     }
 
-    /// Sets how long, in real time, [`Cluster::settle`] waits for sockets and other threads before it lets a paused
-    /// clock move. The default is 500 ms while a task is alive that may be a reconcile, and 5 ms otherwise.
+    /// Sets how long, in real time, [`Cluster::settle`] waits for sockets and other threads each time before it lets a
+    /// paused clock move. By default it waits up to a second, and only while work is under way and a socket is open.
     pub fn io_window(mut self, window: Duration) -> Builder {
         self.patience.io_window = Some(window);
         self

@@ -24,9 +24,10 @@ impl Cluster {
     }
 
     /// Starts a controller with a client of its own. It runs until it is stopped or the cluster is dropped; if it
-    /// panics or returns, the next [`settle`](Cluster::settle) fails with the cause.
+    /// panics or returns, the next [`settle`](Cluster::settle) fails with the cause. After a crash, a clone of
+    /// `controller` starts it again.
     #[cfg(feature = "kube")]
-    pub fn run<F>(&self, actor: &str, controller: impl FnOnce(kube::Client) -> F) -> Running
+    pub fn run<F>(&self, actor: &str, controller: impl FnOnce(kube::Client) -> F + Clone + Send + 'static) -> Running
     where
         F: Future<Output: Debug> + Send + 'static,
     {
@@ -34,7 +35,11 @@ impl Cluster {
     }
 
     /// Like `run`, for a controller that builds its own client on the service, as with another version of kube.
-    pub fn run_with_service<F>(&self, actor: &str, controller: impl FnOnce(crate::Service) -> F) -> Running
+    pub fn run_with_service<F>(
+        &self,
+        actor: &str,
+        controller: impl FnOnce(crate::Service) -> F + Clone + Send + 'static,
+    ) -> Running
     where
         F: Future<Output: Debug> + Send + 'static,
     {
@@ -55,7 +60,9 @@ impl Cluster {
         K: kube::Resource<DynamicType = ()> + serde::de::DeserializeOwned,
     {
         let (start, object) = (self.store.head(), self.now().get::<K>(namespace, name)?);
-        let result = reconcile(object.into(), self.client(actor)).await;
+        let namespace = object.meta().namespace.clone().unwrap_or_default();
+        let work = reconcile(object.into(), self.client(actor));
+        let result = self.harness.as_reconcile([&K::kind(&()), &namespace, name], work).await;
         Ok(Reconciled { result, writes: crate::History::between(&start, self.store.head()).actor(actor) })
     }
 

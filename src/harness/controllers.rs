@@ -6,22 +6,32 @@ use std::{
     panic::AssertUnwindSafe,
     pin::pin,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering},
     },
 };
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use tokio::{runtime::Handle, task::AbortHandle};
+use tokio::{
+    runtime::{Handle, RuntimeFlavor},
+    task::AbortHandle,
+};
+use tracing_core::{
+    Dispatch,
+    dispatcher::{self, DefaultGuard},
+};
 
-use super::Patience;
+use super::{Patience, reconciles::Reconciles, tracer};
 use crate::{Error, Result, store::Store};
 
 /// A store with its controllers, which stop when this is dropped.
 pub(crate) struct Harness {
     pub store: Arc<Store>,
     pub patience: Patience,
+    pub(super) reconciles: Arc<Reconciles>,
+    /// Made when the first controller starts.
+    tracer: OnceLock<Dispatch>,
     tasks: Mutex<Vec<AbortHandle>>,
     /// The actor and cause of the first controller that ended by itself.
     ended: Arc<Mutex<Option<(String, String)>>>,
@@ -46,6 +56,8 @@ impl Harness {
     pub(crate) fn new(store: Arc<Store>, patience: Patience) -> Harness {
         let resting_tasks = usize::MAX.into();
         Harness {
+            reconciles: Arc::new(Reconciles::new(store.clone())),
+            tracer: OnceLock::new(),
             store,
             patience,
             tasks: Mutex::default(),
@@ -79,6 +91,7 @@ impl Harness {
     {
         self.has_unknown_tasks();
         let controller = controller();
+        let tracer = self.tracer.get_or_init(|| tracer::dispatch(self.reconciles.clone())).clone();
         let (store, ended, counted, actor) =
             (self.store.clone(), self.ended.clone(), self.own_tasks.clone(), actor.to_owned());
         let task = tokio::spawn(async move {
@@ -86,7 +99,7 @@ impl Harness {
             // A controller that wakes, on a timer say, is a sign of life even if it sends no request.
             let end = std::future::poll_fn(|context| {
                 store.activity.stir();
-                controller.as_mut().poll(context)
+                dispatcher::with_default(&tracer, || controller.as_mut().poll(context))
             });
             let cause = match end.await {
                 Ok(output) => format!("exited with {output:?}"),
@@ -103,11 +116,36 @@ impl Harness {
         self.ended.lock().clone().map_or(Ok(()), |(actor, cause)| Err(Error::ControllerEnded { actor, cause }))
     }
 
-    fn other_tasks(&self) -> usize {
-        Handle::current().metrics().num_alive_tasks().saturating_sub(Arc::strong_count(&self.own_tasks) - 1)
+    /// Where all tasks share this thread, this also shows the reconciles of controllers that a controller spawned.
+    pub(super) fn trace_this_thread(&self) -> Option<DefaultGuard> {
+        let has_one_thread = Handle::current().runtime_flavor() == RuntimeFlavor::CurrentThread;
+        self.tracer.get().filter(|_| has_one_thread).map(dispatcher::set_default)
     }
 
-    /// Whether the runtime has more tasks than at rest. kube runs each reconcile as one, so one may be under way.
+    /// Whether controllers run that have shown no reconcile, so that there is no telling when they work.
+    pub(super) fn has_unseen_controllers(&self) -> bool {
+        self.tracer.get().is_some() && !self.reconciles.has_seen_any()
+    }
+
+    /// Runs `work` as a reconcile of this object.
+    #[cfg(feature = "kube")]
+    pub(crate) async fn as_reconcile<F: Future>(&self, [kind, namespace, name]: [&str; 3], work: F) -> F::Output {
+        let (reconcile, mut work) = (self.reconciles.begin(kind, namespace, name, "called by the test"), pin!(work));
+        let credited = std::future::poll_fn(|context| {
+            self.store.enter(&reconcile);
+            let poll = std::panic::catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context)));
+            self.store.exit(&reconcile);
+            poll.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        credited.await
+    }
+
+    fn other_tasks(&self) -> usize {
+        let known = Arc::strong_count(&self.own_tasks) - 1 + self.reconciles.count_open();
+        Handle::current().metrics().num_alive_tasks().saturating_sub(known)
+    }
+
+    /// Whether the runtime has more tasks than at rest, apart from those of reconciles.
     pub(super) fn has_unknown_tasks(&self) -> bool {
         let others = self.other_tasks();
         others > self.resting_tasks.fetch_min(others, Ordering::Relaxed)

@@ -2,9 +2,12 @@
 
 mod controllers;
 pub(crate) mod fixtures;
+mod reconciles;
 pub(crate) mod replay;
 mod restless;
 mod settle;
+mod sockets;
+mod tracer;
 
 pub(crate) use controllers::Harness;
 pub use controllers::Running;

@@ -1,21 +1,24 @@
 //! Waiting until the cluster is quiet, or until a time.
 //!
-//! A paused tokio clock jumps to the next timer as soon as no task can run, even while one waits for a socket. So
-//! before each jump the clock is held for a real-time window: a short one always, and a long one while a task that may
-//! be a reconcile is alive.
+//! A paused tokio clock jumps to the next timer as soon as no task can run, even while one waits for a socket. So the
+//! clock is held for a real-time window before a jump, but only while a reconcile is under way and a socket is open.
+//! Otherwise nothing here depends on real time, or on how busy the machine is.
 
 use std::{pin::pin, time::Duration};
 
 use futures_util::future::select;
 use tokio::time::{Instant, sleep_until};
 
-use super::{Harness, restless::Writes};
+use super::{Harness, restless::Writes, sockets};
 use crate::{Error, Result};
 
 const PAUSED_HORIZON: Duration = Duration::from_secs(20);
 const REAL_HORIZON: Duration = Duration::from_millis(1500);
+/// For when work may be under way although nothing shows it.
 const SHORT_WINDOW: Duration = Duration::from_millis(5);
-const LONG_WINDOW: Duration = Duration::from_millis(500);
+const LONG_WINDOW: Duration = Duration::from_secs(1);
+/// Enough turns of the scheduler for any chain of ready tasks to reach a controller or the cluster.
+const TURNS: usize = 8;
 /// After this many horizons in which nothing changed, whatever still stirs is only polling.
 const POLLING_HORIZONS: u32 = 5;
 
@@ -56,65 +59,104 @@ impl Harness {
 
     /// Waits for `deadline`, or without one for quiet, and returns early as soon as `is_done`.
     pub(super) async fn wait(&self, deadline: Option<Instant>, mut is_done: impl FnMut() -> bool) -> Result<()> {
-        let (activity, paused, began) = (&self.store.activity, is_paused(), std::time::Instant::now());
+        let (activity, paused) = (&self.store.activity, is_paused());
+        let _tracing = self.trace_this_thread();
         let horizon = self.patience.horizon.unwrap_or(if paused { PAUSED_HORIZON } else { REAL_HORIZON });
         let (mut writes, mut last_change) = (Writes::after(&self.store.head()), Instant::now());
+        let mut began = (std::time::Instant::now(), Instant::now());
         loop {
-            let seen = activity.count();
+            let (seen, now) = (activity.count(), Instant::now());
             self.check_controllers()?;
             if writes.take_in(&self.store.head()) {
-                last_change = Instant::now();
+                last_change = now;
             }
             if is_done() {
                 return Ok(());
             }
-            // Over a stretch of time that was asked for, only writes that take no time at all are a loop.
+            // Over a stretch of time that was asked for, only what takes no time at all is a loop.
             writes.check(deadline.is_some())?;
-            if (paused || deadline.is_none()) && began.elapsed() > self.patience.timeout {
-                return Err(Error::NotSettling(format!(
-                    "it is still busy after {:?}{}",
-                    self.patience.timeout,
-                    writes.busiest()
-                )));
+            if deadline.is_some() && now > began.1 {
+                began = (std::time::Instant::now(), now);
+            }
+            if began.0.elapsed() > self.patience.timeout {
+                let (timeout, busiest) = (self.patience.timeout, writes.busiest());
+                return Err(Error::NotSettling(format!("it is still busy after {timeout:?}{busiest}")));
             }
             let latest = deadline.unwrap_or(last_change + horizon * POLLING_HORIZONS);
-            if !paused && Instant::now() >= latest {
+            if !paused && now >= latest {
                 return Ok(());
             }
-            let end = deadline.unwrap_or(latest.min(Instant::now() + horizon));
-            if paused && !self.stays_still(seen).await {
-                continue;
+            let end = deadline.unwrap_or(latest.min(now + horizon));
+            let mut stop = end;
+            if paused {
+                if !self.stays_still(seen, || self.window_before_a_jump()).await {
+                    continue;
+                }
+                let naps_end = self.reconciles.unawaited().into_iter().map(|since| since + self.reconciles.nap());
+                stop = naps_end.filter(|at| *at > now).fold(end, Instant::min);
             }
-            select(pin!(activity.beyond(seen)), pin!(sleep_until(end))).await;
-            // The window comes again, since a timer in a task that sends no requests may have started work.
-            if activity.count() == seen && self.stays_still(seen).await {
+            select(pin!(activity.beyond(seen)), pin!(sleep_until(stop))).await;
+            if stop == end && self.stays_still(seen, || self.last_window(paused, deadline)).await {
                 return Ok(());
             }
         }
     }
 
-    /// Holds a paused clock for the window, and returns whether nothing stirred meanwhile.
-    async fn stays_still(&self, seen: u64) -> bool {
-        let (activity, began) = (&self.store.activity, std::time::Instant::now());
-        while activity.count() == seen {
-            let window =
-                self.patience.io_window.unwrap_or(if self.has_unknown_tasks() { LONG_WINDOW } else { SHORT_WINDOW });
-            let Some(left) = window.checked_sub(began.elapsed()).filter(|left| !left.is_zero()) else {
-                self.accept_tasks();
-                return true;
-            };
-            // Most stirs come within a few turns of the scheduler, which is far cheaper than a thread.
-            for _ in 0..8 {
-                tokio::task::yield_now().await;
-                if activity.count() != seen {
-                    return false;
-                }
+    fn window_before_a_jump(&self) -> Duration {
+        let nap = self.reconciles.nap();
+        let is_due = self.reconciles.unawaited().iter().any(|since| since.elapsed() >= nap);
+        let window = match is_due || self.has_unknown_tasks() {
+            true => LONG_WINDOW,
+            false if self.has_unseen_controllers() => SHORT_WINDOW,
+            false => return Duration::ZERO,
+        };
+        if sockets::may_be_open() { window } else { Duration::ZERO }
+    }
+
+    /// Before the wait ends, a reconcile also gets its time if it waits for a thread, which nothing shows.
+    fn last_window(&self, paused: bool, deadline: Option<Instant>) -> Duration {
+        if self.reconciles.unawaited().iter().any(|since| deadline.is_none_or(|deadline| *since >= deadline)) {
+            LONG_WINDOW
+        } else if paused {
+            self.window_before_a_jump()
+        } else if self.has_unknown_tasks() {
+            LONG_WINDOW
+        } else {
+            SHORT_WINDOW
+        }
+    }
+
+    /// Lets the ready tasks run, holds a paused clock for the window, and returns whether nothing stirred meanwhile.
+    async fn stays_still(&self, seen: u64, window: impl FnOnce() -> Duration) -> bool {
+        let activity = &self.store.activity;
+        for _ in 0..TURNS {
+            if activity.count() != seen {
+                return false;
             }
+            tokio::task::yield_now().await;
+        }
+        if activity.count() != seen {
+            return false;
+        }
+        let window = self.patience.io_window.unwrap_or_else(window);
+        if window.is_zero() {
+            return true;
+        }
+        // Counted in steps, so that the window stretches on a machine that is slow to schedule threads.
+        for _ in 0..window.div_duration_f64(SHORT_WINDOW).ceil() as u64 {
             // tokio does not move a paused clock while a blocking task runs.
             let (_wake, asleep) = std::sync::mpsc::channel::<()>();
-            let nap = tokio::task::spawn_blocking(move || asleep.recv_timeout(left.min(SHORT_WINDOW)));
-            select(pin!(activity.beyond(seen)), nap).await;
+            let step = tokio::task::spawn_blocking(move || asleep.recv_timeout(window.min(SHORT_WINDOW)));
+            select(pin!(activity.beyond(seen)), step).await;
+            if activity.count() != seen {
+                break;
+            }
         }
-        false
+        let has_stirred = activity.count() != seen;
+        self.reconciles.awaited(has_stirred);
+        if !has_stirred {
+            self.accept_tasks();
+        }
+        !has_stirred
     }
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     api::{Query, Status, Target, User, Write, read},
-    log::{Request, Verb},
+    log::{Note, Request, Verb},
     projection::View,
     store::{Payload, Store, Watcher},
     value::Str,
@@ -134,7 +134,8 @@ impl Exchange<'_> {
             .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
         let request = Request { uri: self.uri().into(), content_type, body: self.body.clone(), dry_run: false };
         let (user, authenticator) = (self.user.clone(), Some(self.store.authenticator.clone()));
-        Write { user, authenticator, ..Write::sent(target, verb, actor, agent, request) }
+        let notes = self.store.current_reconcile().map(Note::Reconcile).into_iter().collect();
+        Write { user, authenticator, notes, ..Write::sent(target, verb, actor, agent, request) }
     }
 
     fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::Revision;
+use super::{Revision, Strike};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Marker {
@@ -11,6 +11,8 @@ pub(crate) enum Marker {
     Settings(Settings),
     /// Clients can no longer list at, or watch from, a revision before this one.
     Compaction(Revision),
+    /// A fault struck a watch, or a controller between its writes.
+    Fault(Strike),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,16 +2,20 @@
 
 mod body;
 mod event;
+mod fault;
 pub(crate) mod file;
 mod key;
 mod marker;
 mod note;
+mod reconcile;
 
 pub(crate) use event::Entry;
 pub use event::{Change, Effect, Event, Origin, Outcome, Request, Verb};
+pub use fault::{FaultKind, Strike};
 pub use key::{Collection, ObjectKey, Revision};
 pub(crate) use marker::{Marker, Settings};
 pub use note::Note;
+pub use reconcile::Reconcile;
 
 /// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.
 pub(crate) trait Journal: Send {

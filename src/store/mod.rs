@@ -3,6 +3,7 @@
 mod activity;
 mod bootstrap;
 mod bootstrap_rbac;
+mod cause;
 mod clock;
 mod commit;
 mod watch;

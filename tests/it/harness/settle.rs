@@ -36,7 +36,7 @@ fn control<F>(
     cluster: &Cluster,
     config: Config,
     backoff: Duration,
-    reconcile: impl Fn(Client, usize) -> F + Send + 'static,
+    reconcile: impl Fn(Client, usize) -> F + Clone + Send + 'static,
 ) -> Arc<AtomicUsize>
 where
     F: Future<Output = Result<Action, std::io::Error>> + Send + 'static,
@@ -145,6 +145,37 @@ async fn a_periodic_requeue_is_left_to_advance() {
     cluster.advance(Duration::from_secs(600)).await.unwrap();
     assert_eq!(calls.load(Ordering::SeqCst), 11);
     assert_eq!((cluster.time() - before).num_seconds(), 600);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_day_of_reconciles_that_sleep_needs_no_real_time_windows() {
+    let cluster = cluster();
+    let calls = control(&cluster, Config::default(), Duration::ZERO, async |_, _| {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        Ok(Action::requeue(Duration::from_millis(59_950)))
+    });
+    cluster.advance(Duration::from_secs(24 * 3600 - 30)).await.unwrap();
+    assert_eq!(calls.load(Ordering::SeqCst), 24 * 60);
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_waits_for_a_reconcile_that_waits_for_a_thread() {
+    let cluster = cluster();
+    control(&cluster, Config::default(), Duration::ZERO, async |client, _| {
+        let (answer, answered) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || (std::thread::sleep(Duration::from_millis(40)), answer.send("late")));
+        label(client, answered.await.unwrap()).await
+    });
+    cluster.settle().await.unwrap();
+    assert_eq!(seen(&cluster).await.as_deref(), Some("late"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reconcile_that_waits_for_ever_is_quiet() {
+    let cluster = cluster();
+    let calls = control(&cluster, Config::default(), Duration::ZERO, async |_, _| std::future::pending().await);
+    cluster.settle().await.unwrap();
+    assert_eq!(calls.load(Ordering::SeqCst), 1);
 }
 
 #[tokio::test(start_paused = true)]

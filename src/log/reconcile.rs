@@ -1,0 +1,42 @@
+//! The reconcile that a write came from.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Note, Revision};
+use crate::value::Str;
+
+/// One call of a controller's reconcile function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reconcile {
+    /// Its place among all that its cluster ran, from 1.
+    pub number: u64,
+    /// The cluster's revision when it began. A fork from there can run it again.
+    pub before: Revision,
+    /// The kind of the object that it was called for.
+    pub kind: Str,
+    /// That object's namespace, or `""`.
+    pub namespace: Str,
+    /// That object's name.
+    pub name: Str,
+    /// Why it was called, in the controller runtime's words, or `""`.
+    pub trigger: Str,
+}
+
+/// Such as `reconcile 3 of App default/shop (object updated)`.
+impl fmt::Display for Reconcile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(out, "reconcile {} of {} {}{slash}{}", self.number, self.kind, self.namespace, self.name)?;
+        if self.trigger.is_empty() { Ok(()) } else { write!(out, " ({})", self.trigger) }
+    }
+}
+
+impl Event {
+    /// The reconcile that sent it, if that is known.
+    pub fn reconcile(&self) -> Option<&Arc<Reconcile>> {
+        self.notes.iter().find_map(|note| if let Note::Reconcile(reconcile) = note { Some(reconcile) } else { None })
+    }
+}
