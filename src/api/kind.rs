@@ -31,9 +31,8 @@ pub(super) struct Kind {
     pub name: TextRule,
     /// The kind's own rules, which a relaxed cluster skips, and its warnings.
     pub validate: fn(Check),
-    /// How often an update runs the rules for any metadata, and those for changed metadata, beyond the run that
-    /// every kind gets. Each run repeats their causes.
-    pub metadata_reruns: (u8, u8),
+    /// What an update checks again before `validate`, beyond the run that every kind gets. Each repeats its causes.
+    pub reruns: &'static [Rerun],
     /// Runs on a valid object, to refuse it, warn about it, or write other objects along with it.
     pub accept: Stage,
 
@@ -56,6 +55,26 @@ pub(super) struct Kind {
     pub deprecation: Option<&'static str>,
 }
 
+#[derive(PartialEq)]
+pub(super) enum Rerun {
+    /// The rules for any metadata.
+    Metadata,
+    /// The rules for how metadata may change.
+    MetadataChange,
+    /// All that a new object must satisfy.
+    Whole,
+}
+
+impl Rerun {
+    pub(super) const METADATA: &[Rerun] = &[Rerun::Metadata];
+    pub(super) const CHANGE: &[Rerun] = &[Rerun::MetadataChange];
+    pub(super) const CHANGE_THEN_METADATA: &[Rerun] = &[Rerun::MetadataChange, Rerun::Metadata];
+    pub(super) const METADATA_THEN_CHANGE: &[Rerun] = &[Rerun::Metadata, Rerun::MetadataChange];
+    pub(super) const WHOLE_THEN_CHANGE: &[Rerun] = &[Rerun::Whole, Rerun::MetadataChange];
+    pub(super) const WHOLE_THEN_METADATA: &[Rerun] = &[Rerun::Whole, Rerun::Metadata];
+    pub(super) const ALL: &[Rerun] = &[Rerun::Whole, Rerun::Metadata, Rerun::MetadataChange];
+}
+
 pub(super) enum Generation {
     None,
     Follows(&'static [&'static str]),
@@ -72,7 +91,7 @@ pub(super) struct Part {
     pub unowned: &'static [&'static str],
     pub prepare: Stage,
     pub validate: fn(Check),
-    pub metadata_reruns: (u8, u8),
+    pub reruns: &'static [Rerun],
 }
 
 pub(super) struct Deletion {
@@ -118,7 +137,7 @@ impl Kind {
         generation: Generation::None,
         name: names::dns_subdomain,
         validate: |_| {},
-        metadata_reruns: (1, 1),
+        reruns: Rerun::CHANGE_THEN_METADATA,
         accept: NOTHING,
         parts: &[],
         actions: &[],
@@ -144,7 +163,7 @@ impl Part {
         unowned: &["spec"],
         prepare: NOTHING,
         validate: |_| {},
-        metadata_reruns: (0, 1),
+        reruns: Rerun::CHANGE,
     };
     /// A status subresource that leaves the metadata alone as well.
     pub(super) const ONLY_STATUS: Part = Part {

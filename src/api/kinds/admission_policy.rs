@@ -4,7 +4,7 @@ use super::webhook_configuration::{match_conditions, match_everything, rule};
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Generation, Kind, Part},
+        kind::{Generation, Kind, Part, Rerun},
     },
     log::Collection,
     schema::check::{Check, names, selectors::label_selector},
@@ -21,14 +21,14 @@ pub(super) static KIND: Kind = Kind {
         ("admissionregistration.v1.NamedRuleWithOperations", |rule| rule.fill("scope", "*")),
     ],
     validate: validate_policy,
-    parts: &[Part::ONLY_STATUS],
+    parts: &[Part { reruns: &[], ..Part::ONLY_STATUS }],
     ..BINDING
 };
 
 pub(super) const BINDING: Kind = Kind {
     generation: Generation::Follows(&["spec"]),
     validate: validate_binding,
-    metadata_reruns: (1, 0),
+    reruns: Rerun::METADATA,
     accept: warn_once_bound,
     updates_without_version: false,
     ..Kind::PLAIN

@@ -3,7 +3,7 @@
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Kind, Part},
+        kind::{Kind, Part, Rerun},
     },
     schema::check::{Check, Reason, names, pem},
     value::Value,
@@ -26,7 +26,7 @@ pub(super) static KIND: Kind = Kind {
         Part {
             prepare: keep_verdicts,
             validate: |root| validate_status(root, false),
-            metadata_reruns: (1, 1),
+            reruns: Rerun::METADATA_THEN_CHANGE,
             ..Part::STATUS
         },
         Part {
@@ -35,11 +35,12 @@ pub(super) static KIND: Kind = Kind {
             unowned: &["spec", "status.certificate"],
             prepare: date_conditions,
             validate: |root| validate_status(root, true),
-            metadata_reruns: (1, 1),
+            reruns: Rerun::METADATA_THEN_CHANGE,
         },
     ],
     unowned: Some(&["spec", "status"]),
     selectable: &[("spec.signerName", "spec.signerName", "")],
+    reruns: Rerun::METADATA_THEN_CHANGE,
     ..Kind::PLAIN
 };
 

@@ -2,7 +2,7 @@
 
 use crate::{api::kind::Kind, schema::check::Check};
 
-pub(super) static KIND: Kind = Kind { validate, metadata_reruns: (1, 1), ..Kind::PLAIN };
+pub(super) static KIND: Kind = Kind { validate, ..Kind::PLAIN };
 
 fn validate(revision: Check) {
     let data = revision.at("data");

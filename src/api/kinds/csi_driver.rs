@@ -1,7 +1,7 @@
 //! CSIDriver.
 
 use crate::{
-    api::kind::{Deletion, Kind},
+    api::kind::{Deletion, Kind, Rerun},
     schema::check::{Check, names},
     value::Value,
 };
@@ -19,7 +19,7 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     updates_without_version: false,
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN

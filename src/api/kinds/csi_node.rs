@@ -2,13 +2,13 @@
 
 use super::csi_driver::driver_name;
 use crate::{
-    api::kind::{Deletion, Kind},
+    api::kind::{Deletion, Kind, Rerun},
     schema::check::{Check, Reason, names},
 };
 
 pub(super) static KIND: Kind = Kind {
     validate,
-    metadata_reruns: (2, 0),
+    reruns: Rerun::WHOLE_THEN_METADATA,
     updates_without_version: false,
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
@@ -16,8 +16,7 @@ pub(super) static KIND: Kind = Kind {
 
 fn validate(root: Check) {
     let drivers = root.at("spec.drivers");
-    // An update checks the drivers twice.
-    (0..=usize::from(root.old().is_some())).for_each(|_| validate_drivers(drivers));
+    validate_drivers(drivers);
     for old in drivers.old().unwrap_or_default().items() {
         for driver in drivers.items().filter(|driver| driver.value["name"] == old["name"]) {
             if ["nodeID", "topologyKeys", "allocatable"].iter().any(|field| driver.value[*field] != old[*field]) {

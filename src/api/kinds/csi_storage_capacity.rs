@@ -1,11 +1,12 @@
 //! CSIStorageCapacity.
 
 use crate::{
-    api::kind::Kind,
+    api::kind::{Kind, Rerun},
     schema::check::{Check, amounts, names, selectors},
 };
 
-pub(super) static KIND: Kind = Kind { validate, updates_without_version: false, ..Kind::PLAIN };
+pub(super) static KIND: Kind =
+    Kind { validate, updates_without_version: false, reruns: Rerun::METADATA_THEN_CHANGE, ..Kind::PLAIN };
 
 fn validate(root: Check) {
     let (topology, class) = (root.at("nodeTopology"), root.at("storageClassName"));

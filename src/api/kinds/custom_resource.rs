@@ -1,7 +1,7 @@
 //! Any custom resource.
 
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     schema::{
         Resource,
         check::Check,
@@ -22,7 +22,7 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     generation: Generation::FollowsContent,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part {
         restores: &[],
         prepare: |_, object, old| {

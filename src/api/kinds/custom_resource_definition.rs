@@ -1,7 +1,7 @@
 //! CustomResourceDefinition.
 
 use crate::{
-    api::kind::{Deletion, Generation, Kind, Part},
+    api::kind::{Deletion, Generation, Kind, Part, Rerun},
     schema::custom::crd,
     value::{Value, map},
 };
@@ -18,7 +18,7 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["spec"]),
     validate: crd::check,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part { validate: crd::check_status, unowned: &["spec", "metadata"], ..Part::STATUS }],
     updates_without_version: false,
     deletion: Deletion {

@@ -4,7 +4,7 @@ use super::{pod, workload};
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Generation, Kind, Part},
+        kind::{Generation, Kind, Part, Rerun},
     },
     schema::check::{Check, Reason, selectors},
     value::Value,
@@ -18,7 +18,7 @@ pub(super) static KIND: Kind = Kind {
     prepare,
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part { prepare: keep_template_generation, validate: validate_status, ..Part::STATUS }],
     ..Kind::PLAIN
 };

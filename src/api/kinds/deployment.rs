@@ -2,7 +2,7 @@
 
 use super::workload;
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     schema::check::{Check, Reason},
     value::Value,
 };
@@ -12,7 +12,7 @@ pub(super) static KIND: Kind = Kind {
     prepare: workload::DROP_GATED_FIELDS,
     generation: Generation::Follows(&["spec", "metadata.annotations"]),
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part {
         restores: &["spec", "metadata.labels"],
         unowned: &["spec", "metadata.labels"],

@@ -1,11 +1,11 @@
 //! The `resource.k8s.io` kinds. Beyond what may not change, their specs are stored unchecked.
 
 use crate::{
-    api::kind::{Deletion, Generation, Kind, Part},
+    api::kind::{Deletion, Generation, Kind, Part, Rerun},
     value::Value,
 };
 
-const SHARED: Kind = Kind { deletion: Deletion::RETURNS_OBJECT, ..Kind::PLAIN };
+const SHARED: Kind = Kind { deletion: Deletion::RETURNS_OBJECT, reruns: Rerun::METADATA_THEN_CHANGE, ..Kind::PLAIN };
 
 pub(super) static CLASS: Kind = Kind {
     prepare: |_, class, _| {
@@ -34,7 +34,7 @@ pub(super) static SLICE: Kind = Kind {
     validate: |root| {
         ["spec.pool.name", "spec.driver", "spec.nodeName"].iter().for_each(|path| root.at(path).immutable())
     },
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     selectable: &[("spec.nodeName", "spec.nodeName", ""), ("spec.driver", "spec.driver", "")],
     ..SHARED
 };

@@ -2,7 +2,7 @@
 
 use super::service::protocol;
 use crate::{
-    api::kind::{Generation, Kind},
+    api::kind::{Generation, Kind, Rerun},
     schema::check::{Check, hosts, ip, names},
 };
 
@@ -19,7 +19,7 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["addressType", "endpoints", "ports", "metadata.labels"]),
     validate,
-    metadata_reruns: (1, 0),
+    reruns: Rerun::METADATA,
     ..Kind::PLAIN
 };
 
@@ -27,6 +27,16 @@ fn validate(root: Check) {
     let (family, endpoints, ports) = (root.at("addressType"), root.at("endpoints"), root.at("ports"));
     if family.required() {
         family.one_of(&["FQDN", "IPv4", "IPv6"]);
+    }
+    ports.at_most_items(20000);
+    let mut seen = rustc_hash::FxHashSet::default();
+    for port in ports.items() {
+        port.at("name").unless_empty(names::dns_label);
+        if !seen.insert(port.value["name"].text()) {
+            port.at("name").duplicate();
+        }
+        protocol(port.at("protocol"));
+        port.at("appProtocol").if_present(names::qualified_name);
     }
     endpoints.at_most_items(1000);
     let manager = root.value.at("metadata.labels")["endpointslice.kubernetes.io/managed-by"].text();
@@ -41,16 +51,6 @@ fn validate(root: Check) {
         hints(endpoint.at("hints.forZones"), names::label_value);
         hints(endpoint.at("hints.forNodes"), names::dns_subdomain);
     }
-    ports.at_most_items(20000);
-    let mut seen = rustc_hash::FxHashSet::default();
-    for port in ports.items() {
-        port.at("name").unless_empty(names::dns_label);
-        if !seen.insert(port.value["name"].text()) {
-            port.at("name").duplicate();
-        }
-        protocol(port.at("protocol"));
-        port.at("appProtocol").if_present(names::qualified_name);
-    }
     family.immutable();
     if family.text() == "FQDN" && root.old().is_none() {
         root.warn("spec.addressType: FQDN endpoints are deprecated");
@@ -60,6 +60,7 @@ fn validate(root: Check) {
 fn address(address: Check, family: &str) {
     match (family, ip::parse(address.text())) {
         ("FQDN", _) => hosts::domain_name(address),
+        ("IPv6", _) if !ip::canonical_address(address.text()).is_empty() => address.is(ip::canonical_address),
         ("IPv4" | "IPv6", None) => address.is(ip::address),
         ("IPv4" | "IPv6", Some(parsed)) => {
             address

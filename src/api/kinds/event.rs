@@ -1,7 +1,7 @@
 //! Event, as core `v1` serves and stores it, and as `events.k8s.io/v1` serves it under other field names.
 
 use crate::{
-    api::kind::{Conversion, Deletion, Kind, Propagation},
+    api::kind::{Conversion, Deletion, Kind, Propagation, Rerun},
     schema::check::{Check, names},
     value::Value,
 };
@@ -26,7 +26,7 @@ const SHARED: Kind = Kind {
 pub(super) static CORE: Kind = Kind {
     name: names::path_segment,
     validate: |root| validate_either(root, false),
-    metadata_reruns: (0, 0),
+    reruns: &[],
     selectable: &[
         ("involvedObject.kind", "involvedObject.kind", ""),
         ("involvedObject.namespace", "involvedObject.namespace", ""),
@@ -45,7 +45,7 @@ pub(super) static CORE: Kind = Kind {
 
 pub(super) static KIND: Kind = Kind {
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     selectable: &[
         ("regarding.kind", "involvedObject.kind", ""),
         ("regarding.namespace", "involvedObject.namespace", ""),

@@ -1,7 +1,7 @@
 //! FlowSchema and PriorityLevelConfiguration. Their specs are stored unchecked.
 
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     value::Value,
 };
 
@@ -20,13 +20,14 @@ pub(super) static PRIORITY_LEVEL: Kind = Kind {
             }
         }),
     ],
+
     ..SHARED
 };
 
 const SHARED: Kind = Kind {
     generation: Generation::Follows(&["spec"]),
-    parts: &[Part::ONLY_STATUS],
-    metadata_reruns: (1, 0),
+    parts: &[Part { restores: &["spec", "metadata"], ..Part::ONLY_STATUS }],
+    reruns: Rerun::METADATA,
     ..Kind::PLAIN
 };
 

@@ -1,11 +1,12 @@
 //! IPAddress.
 
 use crate::{
-    api::kind::Kind,
+    api::kind::{Kind, Rerun},
     schema::check::{Check, ip, names},
 };
 
-pub(super) static KIND: Kind = Kind { name: ip::canonical_address, validate, ..Kind::PLAIN };
+pub(super) static KIND: Kind =
+    Kind { name: ip::canonical_address, validate, reruns: Rerun::METADATA_THEN_CHANGE, ..Kind::PLAIN };
 
 fn validate(root: Check) {
     let parent = root.at("spec.parentRef");

@@ -1,6 +1,9 @@
 //! Lease.
 
-use crate::{api::kind::Kind, schema::check::Check};
+use crate::{
+    api::kind::{Kind, Rerun},
+    schema::check::Check,
+};
 
 pub(super) static KIND: Kind = Kind {
     // Coordinated leader election is off by default.
@@ -10,7 +13,7 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     creates_on_update: true,
     updates_without_version: false,
     ..Kind::PLAIN

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    api::kind::Kind,
+    api::kind::{Kind, Rerun},
     schema::{
         check::{Check, amounts, names},
         quantity::Quantity,
@@ -17,7 +17,7 @@ const LISTS: [&str; 5] = ["max", "min", "default", "defaultRequest", "maxLimitRe
 pub(super) static KIND: Kind = Kind {
     defaults: &[("core.v1.LimitRangeItem", defaults)],
     validate,
-    metadata_reruns: (1, 0),
+    reruns: Rerun::METADATA,
     accept: |tx, range, old| {
         let has_effect = |item: &Value| TYPES.contains(&item["type"].text()) && item.entries().len() > 1;
         if range.at("spec.limits").items().iter().any(has_effect) && old.is_none_or(|old| old["spec"] != range["spec"])

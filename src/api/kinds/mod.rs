@@ -57,6 +57,7 @@ mod workload;
 use std::sync::LazyLock;
 
 pub(super) use custom_resource::validate as validate_custom;
+pub(super) use pod::is_alike;
 use rustc_hash::FxHashMap;
 
 use super::kind::Kind;

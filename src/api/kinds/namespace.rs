@@ -3,7 +3,7 @@
 use crate::{
     api::{
         Status,
-        kind::{Deletion, Kind, Part},
+        kind::{Deletion, Kind, Part, Rerun},
     },
     schema::check::{Check, metadata, names},
     value::Value,
@@ -46,6 +46,7 @@ pub(super) static KIND: Kind = Kind {
         ..Deletion::PLAIN
     },
     selectable: &[("status.phase", "status.phase", "")],
+    reruns: Rerun::METADATA_THEN_CHANGE,
     ..Kind::PLAIN
 };
 

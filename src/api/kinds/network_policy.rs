@@ -1,7 +1,7 @@
 //! NetworkPolicy.
 
 use crate::{
-    api::kind::{Generation, Kind},
+    api::kind::{Generation, Kind, Rerun},
     schema::check::{Check, ip, selectors::label_selector},
     value::Value,
 };
@@ -13,6 +13,7 @@ pub(super) static KIND: Kind = Kind {
     ],
     generation: Generation::Follows(&["spec"]),
     validate,
+    reruns: Rerun::WHOLE_THEN_CHANGE,
     ..Kind::PLAIN
 };
 

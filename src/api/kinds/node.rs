@@ -1,7 +1,7 @@
 //! Node.
 
 use crate::{
-    api::kind::{Kind, Part},
+    api::kind::{Kind, Part, Rerun},
     schema::check::{Check, Reason, amounts, ip, names},
     value::{Value, map},
 };
@@ -26,6 +26,7 @@ pub(super) static KIND: Kind = Kind {
     parts: &[Part { validate: validate_update, ..Part::STATUS }],
     keeps_status_on_create: true,
     selectable: &[("spec.unschedulable", "spec.unschedulable", "false")],
+    reruns: Rerun::METADATA_THEN_CHANGE,
     ..Kind::PLAIN
 };
 
@@ -116,6 +117,7 @@ pub(super) fn deprecated_node_label(key: &str) -> Option<&'static str> {
         "beta.kubernetes.io/instance-type" => {
             r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#
         }
+        "node-role.kubernetes.io/master" => r#"use "node-role.kubernetes.io/control-plane" instead"#,
         _ => return None,
     })
 }

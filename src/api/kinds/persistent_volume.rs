@@ -8,7 +8,7 @@ use super::{
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Kind, Part},
+        kind::{Deletion, Kind, Part, Rerun},
     },
     schema::check::{Check, amounts, names, selectors},
     value::Value,
@@ -80,7 +80,7 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     validate,
-    metadata_reruns: (2, 0),
+    reruns: Rerun::WHOLE_THEN_METADATA,
     parts: &[Part { prepare: date_the_phase, ..Part::STATUS }],
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
@@ -103,8 +103,7 @@ fn validate(root: Check) {
     validate_spec(spec);
     warn(root, spec);
     let Some(old) = spec.old() else { return };
-    // An update checks the whole spec a second time.
-    validate_spec(spec);
+
     let mut sent = spec.value.clone();
     if old.at("csi.controllerExpandSecretRef").is_null() {
         sent.remove("csi.controllerExpandSecretRef");
@@ -131,8 +130,9 @@ fn with_current_labels(affinity: &Value) -> Value {
     for term in affinity.items_mut("required.nodeSelectorTerms") {
         for expression in term.items_mut("matchExpressions") {
             // The advice quotes the label that replaces it.
-            if let Some(label) =
-                deprecated_node_label(expression["key"].text()).and_then(|advice| advice.split('"').nth(1))
+            if let Some(label) = deprecated_node_label(expression["key"].text())
+                .filter(|advice| advice.starts_with("deprecated"))
+                .and_then(|advice| advice.split('"').nth(1))
             {
                 expression.set("key", label);
             }

@@ -4,7 +4,7 @@ use super::default_class;
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Kind, Part},
+        kind::{Deletion, Kind, Part, Rerun},
     },
     log::Collection,
     schema::{
@@ -37,7 +37,7 @@ pub(super) static KIND: Kind = Kind {
     accept: allow_growth,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     deletion: Deletion::RETURNS_OBJECT,
-    metadata_reruns: (2, 1),
+    reruns: &[Rerun::Whole, Rerun::MetadataChange, Rerun::Metadata],
     ..Kind::PLAIN
 };
 

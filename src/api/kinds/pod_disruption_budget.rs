@@ -9,8 +9,8 @@ pub(super) static KIND: Kind = Kind {
     generation: Generation::Follows(&["spec"]),
     name: names::path_segment,
     validate,
-    metadata_reruns: (0, 0),
-    parts: &[Part { validate: validate_status, metadata_reruns: (0, 0), ..Part::STATUS }],
+    reruns: &[],
+    parts: &[Part { validate: validate_status, reruns: &[], ..Part::STATUS }],
     updates_without_version: false,
     ..Kind::PLAIN
 };

@@ -1,7 +1,7 @@
 //! PodTemplate.
 
 use super::{pod, workload};
-use crate::api::kind::{Deletion, Generation, Kind};
+use crate::api::kind::{Deletion, Generation, Kind, Rerun};
 
 pub(super) static KIND: Kind = Kind {
     prepare: |_, object, old| {
@@ -13,7 +13,7 @@ pub(super) static KIND: Kind = Kind {
         pod::check_template(object.at("template"));
         workload::warn_about_template(object, "template");
     },
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN
 };

@@ -4,7 +4,7 @@ use super::pod;
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Generation, Kind},
+        kind::{Deletion, Generation, Kind, Rerun},
     },
     schema::check::Check,
     value::Value,
@@ -21,7 +21,7 @@ pub(super) static KIND: Kind = Kind {
     })],
     generation: Generation::Follows(&[]),
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     accept: only_one_default,
     deletion: Deletion {
         release: |tx, _| match SYSTEM.iter().any(|(name, _)| tx.write.target.name == *name) {

@@ -2,7 +2,7 @@
 
 use super::workload;
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     schema::check::Check,
 };
 
@@ -11,9 +11,9 @@ pub(super) static KIND: Kind = Kind {
     prepare: workload::DROP_GATED_FIELDS,
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part { prepare: workload::DROP_TERMINATING_COUNT, validate: validate_status, ..Part::STATUS }],
-    selectable: &[("status.replicas", "status.replicas", "0")],
+
     ..Kind::PLAIN
 };
 

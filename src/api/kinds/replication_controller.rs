@@ -2,7 +2,7 @@
 
 use super::{pod, replica_set, workload};
 use crate::{
-    api::kind::{Deletion, Generation, Kind, Part, Propagation},
+    api::kind::{Deletion, Generation, Kind, Part, Propagation, Rerun},
     schema::check::Check,
     value::{Value, map},
 };
@@ -15,6 +15,7 @@ pub(super) static KIND: Kind = Kind {
     parts: &[Part { validate: replica_set::validate_status, ..Part::STATUS }],
     deletion: Deletion { propagation: Propagation::Orphan, ..Deletion::PLAIN },
     selectable: &[("status.replicas", "status.replicas", "0")],
+    reruns: Rerun::WHOLE_THEN_CHANGE,
     ..Kind::PLAIN
 };
 
@@ -30,19 +31,15 @@ fn defaults(controller: &mut Value) {
 fn validate(controller: Check) {
     let spec = controller.at("spec");
     let (selector, template) = (spec.at("selector"), spec.at("template"));
-    // An update is checked as a new object, and then as an update.
-    for _ in 0..=usize::from(controller.old().is_some()) {
-        spec.at("minReadySeconds").non_negative();
-        selector.required();
-        spec.at("replicas").non_negative();
-        if template.value.is_null() {
-            template.missing("");
-            continue;
-        }
-        workload::selects_template(&map! {"matchLabels" => selector.value}, template);
-        pod::check_template(template);
-        workload::runs_for_ever(template, "ReplicationController");
+    spec.at("minReadySeconds").non_negative();
+    selector.required();
+    spec.at("replicas").non_negative();
+    if template.value.is_null() {
+        return template.missing("");
     }
+    workload::selects_template(&map! {"matchLabels" => selector.value}, template);
+    pod::check_template(template);
+    workload::runs_for_ever(template, "ReplicationController");
     workload::warn_about_name(controller);
     workload::warn_about_template(controller, "spec.template");
 }

@@ -1,7 +1,7 @@
 //! ResourceQuota.
 
 use crate::{
-    api::kind::{Deletion, Kind, Part},
+    api::kind::{Deletion, Kind, Part, Rerun},
     schema::check::{Check, Reason, amounts},
     value::Value,
 };
@@ -24,7 +24,7 @@ pub(super) static KIND: Kind = Kind {
         ..Part::STATUS
     }],
     deletion: Deletion::RETURNS_OBJECT,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     ..Kind::PLAIN
 };
 

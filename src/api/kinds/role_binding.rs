@@ -1,7 +1,7 @@
 //! RoleBinding and ClusterRoleBinding.
 
 use crate::{
-    api::kind::Kind,
+    api::kind::{Kind, Rerun},
     schema::check::{Check, names},
 };
 
@@ -20,7 +20,7 @@ pub(super) static KIND: Kind = Kind {
 };
 
 pub(super) const CLUSTER_KIND: Kind =
-    Kind { name: names::path_segment, validate, creates_on_update: true, metadata_reruns: (2, 1), ..Kind::PLAIN };
+    Kind { name: names::path_segment, validate, creates_on_update: true, reruns: Rerun::ALL, ..Kind::PLAIN };
 
 fn validate(root: Check) {
     let (role, is_namespaced) = (root.at("roleRef"), root.value["kind"] == "RoleBinding");

@@ -2,12 +2,17 @@
 
 use super::pod;
 use crate::{
-    api::kind::Kind,
+    api::kind::{Kind, Rerun},
     schema::check::{Check, Reason, metadata, names},
 };
 
-pub(super) static KIND: Kind =
-    Kind { validate, creates_on_update: true, updates_without_version: false, ..Kind::PLAIN };
+pub(super) static KIND: Kind = Kind {
+    validate,
+    creates_on_update: true,
+    updates_without_version: false,
+    reruns: Rerun::METADATA_THEN_CHANGE,
+    ..Kind::PLAIN
+};
 
 fn validate(class: Check) {
     let (handler, scheduling) = (class.at("handler"), class.at("scheduling"));

@@ -1,7 +1,7 @@
 //! ServiceCIDR.
 
 use crate::{
-    api::kind::{Kind, Part},
+    api::kind::{Kind, Part, Rerun},
     schema::check::{Check, Reason, ip},
 };
 
@@ -10,7 +10,7 @@ pub(super) static KIND: Kind = Kind {
     parts: &[Part { unowned: &["spec"], ..Part::ONLY_STATUS }],
     unowned: Some(&[]),
     keeps_status_on_create: true,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     ..Kind::PLAIN
 };
 

@@ -2,7 +2,7 @@
 
 use super::{persistent_volume_claim, pod, workload};
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     schema::check::{Check, names, selectors},
     value::{Value, map},
 };
@@ -27,7 +27,7 @@ pub(super) static KIND: Kind = Kind {
     generation: Generation::Follows(&["spec"]),
     name: names::dns_label,
     validate,
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     ..Kind::PLAIN
 };
@@ -83,7 +83,8 @@ fn validate(set: Check) {
         }
     }
     workload::warn_about_template(set, "spec.template");
-    spec.each("volumeClaimTemplates", |claim| pod::warn_about_claim(claim.at("spec")));
+    let step = if set.old().is_some() { "Spec" } else { "" };
+    spec.each("volumeClaimTemplates", |claim| pod::warn_about_claim(claim.at("spec").shown_as(step)));
     let history = spec.at("revisionHistoryLimit");
     if history.int() < 0 {
         history.warn_here("a negative value retains all historical revisions; a value >= 0 is recommended");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    api::kind::{Deletion, Kind},
+    api::kind::{Deletion, Kind, Rerun},
     schema::check::{Check, Reason, names},
 };
 
@@ -17,6 +17,7 @@ pub(super) static KIND: Kind = Kind {
     })],
     validate,
     deletion: Deletion::RETURNS_OBJECT,
+    reruns: Rerun::METADATA_THEN_CHANGE,
     ..Kind::PLAIN
 };
 

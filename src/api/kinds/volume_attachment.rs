@@ -4,7 +4,7 @@ use super::csi_driver::driver_name;
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Kind, Part},
+        kind::{Deletion, Kind, Part, Rerun},
     },
     schema::check::{Check, names},
     value::Value,
@@ -12,8 +12,8 @@ use crate::{
 
 pub(super) static KIND: Kind = Kind {
     validate,
-    metadata_reruns: (2, 0),
-    parts: &[Part { prepare: drop_error_codes, validate: validate_status, ..Part::ONLY_STATUS }],
+    reruns: Rerun::WHOLE_THEN_METADATA,
+    parts: &[Part { prepare: drop_error_codes, validate: validate_status, reruns: &[], ..Part::ONLY_STATUS }],
     updates_without_version: false,
     deletion: Deletion::RETURNS_OBJECT,
     ..Kind::PLAIN

@@ -2,7 +2,7 @@
 
 use super::{persistent_volume_claim::protect, storage_class};
 use crate::{
-    api::kind::{Deletion, Kind},
+    api::kind::{Deletion, Kind, Rerun},
     schema::check::Check,
 };
 
@@ -13,7 +13,7 @@ pub(super) static KIND: Kind = Kind {
     },
     validate,
     deletion: Deletion::RETURNS_OBJECT,
-    metadata_reruns: (2, 1),
+    reruns: &[Rerun::Whole, Rerun::MetadataChange, Rerun::Metadata],
     ..Kind::PLAIN
 };
 

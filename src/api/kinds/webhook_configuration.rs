@@ -1,7 +1,7 @@
 //! MutatingWebhookConfiguration and ValidatingWebhookConfiguration, and the matching rules that policies share.
 
 use crate::{
-    api::kind::{Generation, Kind},
+    api::kind::{Generation, Kind, Rerun},
     schema::check::{Check, hosts, names, selectors::label_selector},
     value::{Value, map},
 };
@@ -24,7 +24,7 @@ pub(super) static MUTATING: Kind = Kind {
 pub(super) const VALIDATING: Kind = Kind {
     generation: Generation::Follows(&["webhooks"]),
     validate,
-    metadata_reruns: (1, 0),
+    reruns: Rerun::METADATA,
     updates_without_version: false,
     ..Kind::PLAIN
 };

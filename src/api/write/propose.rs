@@ -94,7 +94,7 @@ impl<'a> Shape<'a> {
                 self.undecodable(object, format_args!("converting ({kind}) to ({}): unknown conversion", self.kind))
             );
         }
-        if api_version != self.api_version {
+        if api_version != self.api_version && (api_version, kind) != ("policy/v1beta1", "Eviction") {
             let expected = format_args!("the expected API version ({})", self.api_version);
             return Err(Status::bad_request(format_args!(
                 "the API version in the data ({api_version}) does not match {expected}"
@@ -192,10 +192,17 @@ pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, mut object: V
     if live.is_some() && ownership.is_empty() {
         return Owned { object, ownership };
     }
+    let resource = &tx.write.target.resource;
+    // The sender is credited with what its version shows of the stored form.
+    let converted = kinds::of(resource)
+        .conversion
+        .as_ref()
+        .map(|_| present::from_stored(resource, present::to_stored(resource, object.clone(), &Value::Null), false));
+    let after = converted.as_ref().unwrap_or(&object);
     let shape = Shape::of(&tx.write.target);
     let before = live.map_or_else(|| shape.blank(), |live| live.object.clone());
     let ownership =
-        with_field_manager(tx, &shape, |fields| fields.update(&before, &object, ownership, &tx.write.manager));
+        with_field_manager(tx, &shape, |fields| fields.update(&before, after, ownership, &tx.write.manager));
     Owned { object, ownership }
 }
 

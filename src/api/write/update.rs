@@ -145,6 +145,10 @@ fn replace(
         tx.remove();
     } else {
         object = present::to_stored(resource, object, old);
+        if part.is_none() && kind.conversion.is_some() && resource.has_status() {
+            // A trip through another version may have changed the status.
+            object.copy_from(&stored.bare(), "status");
+        }
         if !tx.dry_run {
             tx.store(Some(stored), &Parts::split(object, ownership));
             return Ok(Reply::Stored(200));
@@ -178,7 +182,7 @@ fn check_version(tx: &Transaction, object: &Value, stored: &Version) -> Result<(
 fn has_new_generation(generation: &Generation, object: &Value, old: &Value) -> bool {
     match generation {
         Generation::None => false,
-        Generation::Follows(paths) => paths.iter().any(|path| object.at(path) != old.at(path)),
+        Generation::Follows(paths) => paths.iter().any(|path| !kinds::is_alike(object.at(path), old.at(path))),
         Generation::FollowsContent => {
             Map::zip(object.entries(), old.entries()).any(|(key, new, old)| key != "metadata" && new != old)
         }

@@ -1,9 +1,9 @@
 //! Runs the rules for metadata and the kind's own, and turns what they find into a 422 or into warnings.
 
 use crate::{
-    api::{Status, Transaction, kinds},
+    api::{Status, Transaction, kind::Rerun, kinds},
     log::Collection,
-    schema::check::{Problem, Report, metadata, names},
+    schema::check::{Check, Problem, Report, metadata, names},
     value::Value,
 };
 
@@ -40,13 +40,22 @@ pub(super) fn validate(
 fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Value>) -> (Vec<Problem>, Vec<String>) {
     let resource = &tx.write.target.resource;
     let kind = kinds::of(resource);
-    let (rules, reruns) = kind
-        .part(subresource)
-        .map_or((kind.validate, kind.metadata_reruns), |part| (part.validate, part.metadata_reruns));
+    let (rules, reruns) =
+        kind.part(subresource).map_or((kind.validate, kind.reruns), |part| (part.validate, part.reruns));
     let report = Report::new(Some(&resource.schema), old);
     let root = report.root(object);
     let metadata = root.at("metadata");
     let is_strict = tx.settings.strict && resource.custom.is_none();
+    let check_finalizers = || {
+        if is_strict && kinds::needs_qualified_finalizers(resource) {
+            metadata.each("finalizers", metadata::finalizer);
+        }
+    };
+    let check_rules = |root: Check| match &resource.custom {
+        Some(custom) => kinds::validate_custom(root, custom, subresource),
+        None if is_strict => rules(root),
+        None => {}
+    };
 
     if resource.custom.is_some() && object["kind"] != *resource.kind {
         root.at("kind").invalid(format_args!("must be {}", resource.kind));
@@ -54,22 +63,37 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
     }
     if old.is_none() {
         metadata::check(metadata, resource.namespaced, kind.name);
-    } else if metadata.changed() {
+        check_finalizers();
+        check_rules(root);
+        return (report.problems.into_inner(), report.warnings.into_inner());
+    }
+    if metadata.changed() {
         metadata::check(metadata, resource.namespaced, names::path_segment);
         metadata::check_update(metadata);
-        if root.problem_count() > 0 {
-            (0..reruns.1).for_each(|_| metadata::check_update(metadata));
-            (0..reruns.0).for_each(|_| metadata::check(metadata, resource.namespaced, kind.name));
+    }
+    let common = root.problem_count();
+    if !reruns.is_empty() {
+        check_finalizers();
+    }
+    check_rules(root);
+
+    // Reruns find nothing new, so only a refusal pays for them.
+    if root.problem_count() > 0 {
+        report.problems.borrow_mut().truncate(common);
+        report.warnings.take();
+        for rerun in reruns {
+            match rerun {
+                Rerun::MetadataChange => metadata::check_update(metadata),
+                _ => metadata::check(metadata, resource.namespaced, kind.name),
+            }
+            check_finalizers();
+            if *rerun == Rerun::Whole {
+                let as_new = Report::new(Some(&resource.schema), None);
+                check_rules(as_new.root(object));
+                report.problems.borrow_mut().extend(as_new.problems.into_inner());
+            }
         }
-    }
-    if is_strict && kinds::needs_qualified_finalizers(resource) {
-        let runs = if old.is_none() { 1 } else { reruns.0 + reruns.1 };
-        (0..runs).for_each(|_| metadata.at("finalizers").items().for_each(metadata::finalizer));
-    }
-    match &resource.custom {
-        Some(custom) => kinds::validate_custom(root, custom, subresource),
-        None if is_strict => rules(root),
-        None => {}
+        check_rules(root);
     }
     (report.problems.into_inner(), report.warnings.into_inner())
 }

@@ -151,12 +151,9 @@ impl<'a> Check<'a> {
     /// Such as `spec.ports[0].name`.
     pub(crate) fn path(&self) -> String {
         let path = self.parent.map_or(String::new(), Check::path);
-        match self.shown_as.map_or(self.segment, Segment::Member) {
-            Segment::Fields(name) | Segment::Member(name)
-                if path.is_empty() || name.is_empty() || name.starts_with('[') =>
-            {
-                path + name
-            }
+        match self.shown_as.map_or(self.segment, Segment::Fields) {
+            Segment::Fields(name) if name.is_empty() || name.starts_with('[') => path + name,
+            Segment::Fields(name) | Segment::Member(name) if path.is_empty() => name.to_owned(),
             Segment::Fields(name) | Segment::Member(name) => format!("{path}.{name}"),
             Segment::Key(key) => format!("{path}[{key}]"),
             Segment::Index(index) => format!("{path}[{index}]"),

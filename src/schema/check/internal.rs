@@ -8,7 +8,7 @@ use crate::{
     value::Value,
 };
 
-const INITIALISMS: [&str; 10] = ["api", "uid", "http", "cidr", "ip", "tls", "url", "csi", "nfs", "ca"];
+const INITIALISMS: [&str; 11] = ["se", "api", "uid", "http", "cidr", "ip", "tls", "url", "csi", "nfs", "ca"];
 
 impl Check<'_> {
     pub(crate) fn invalid_struct(&self, detail: impl Display) {

@@ -1,6 +1,6 @@
-//! Rules about which members of an object are set.
+//! Rules about which members of an object are set, and for those that may be left out.
 
-use super::Check;
+use super::{Check, names::TextRule};
 
 impl Check<'_> {
     /// Runs `rule` on the field at `path`, if it is set.
@@ -30,5 +30,25 @@ impl Check<'_> {
     /// A text that must be given, and be one of these.
     pub(crate) fn required_one_of(&self, supported: &[&str]) -> bool {
         self.required() && self.one_of(supported)
+    }
+
+    /// The text follows `rule`, if there is one.
+    pub(crate) fn if_present(&self, rule: TextRule) {
+        if !self.value.is_null() {
+            self.is(rule);
+        }
+    }
+
+    /// The text follows `rule`, unless it is missing or `""`.
+    pub(crate) fn unless_empty(&self, rule: TextRule) {
+        if !self.value.is_empty() {
+            self.is(rule);
+        }
+    }
+
+    pub(crate) fn if_present_one_of(&self, supported: &[&str]) {
+        if !self.value.is_null() {
+            self.one_of(supported);
+        }
     }
 }

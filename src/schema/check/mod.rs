@@ -12,7 +12,7 @@ mod members;
 pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod numbers;
-mod optional;
+
 pub(crate) mod pem;
 mod problem;
 mod rules;

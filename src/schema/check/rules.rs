@@ -15,6 +15,11 @@ impl Check<'_> {
         self.fail(Reason::Invalid, &go_quote(text), detail);
     }
 
+    /// Reports the value at `shown` as the invalid one.
+    pub(crate) fn invalid_showing(&self, shown: Check, detail: impl Display) {
+        self.fail(Reason::Invalid, &shown.printed(), detail);
+    }
+
     pub(crate) fn missing(&self, detail: impl Display) {
         self.fail(Reason::Required, "", detail);
     }

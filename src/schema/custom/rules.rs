@@ -82,7 +82,7 @@ impl Rule {
     fn failure(&self, schema: &Value, place: Check, message: Option<&str>) -> Problem {
         let below =
             field_path::resolve(self.source["fieldPath"].text(), schema, true).map_or(String::new(), |(path, _)| path);
-        let field = field_or_nil(place.at(&below).path());
+        let field = field_or_nil(if below.is_empty() { place.path() } else { place.member(&below).path() });
         let lead = if message.is_none() && self.source["message"].is_empty() { "failed rule: " } else { "" };
         let (shown, detail) = (go_quote(schema["type"].text()), format!("{lead}{}", message.unwrap_or(self.title())));
         match self.source["reason"].text() {

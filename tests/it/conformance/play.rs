@@ -113,6 +113,8 @@ impl<'a, T: Transport> Play<'a, T> {
 
         // Header bytes are kept one to a character, whatever their encoding.
         let headers = response.headers().get_all(WARNING).into_iter();
+        // The one warning that no real server gives has a test of its own.
+        let headers = headers.filter(|header| !header.as_bytes().starts_with(b"299 - \"kube-rewind stores "));
         let warnings = headers.map(|header| Json::Text(header.as_bytes().iter().copied().map(char::from).collect()));
         let mut warnings: Vec<_> = warnings.map(|warning| self.normaliser.normalise(warning, false)).collect();
         if !warnings.is_empty() {

@@ -102,7 +102,7 @@ steps:
 name: controller-revision
 about: A ControllerRevision needs data, which never changes, while its number may.
 steps:
-  - {post: &all /apis/apps/v1/namespaces/$NS/controllerrevisions, body: {metadata: {name: r}, revision: 1, data: {spec: {a: 1}}}}
+  - {post: &all /apis/apps/v1/namespaces/$NS/controllerrevisions, raw: '{"metadata":{"name":"r"},"revision":1,"data":{"spec":{"a":1}}}'}
   - {merge: &r /apis/apps/v1/namespaces/$NS/controllerrevisions/r, body: {revision: 2}}
   - {merge: *r, body: {data: {spec: {a: 2}}}}
   - {merge: *r, body: {revision: -1, metadata: {labels: {a: b c}}}}
@@ -118,7 +118,7 @@ steps:
   - {post: *all, body: {metadata: {name: c}, spec: {manualSelector: true, selector: {matchLabels: *app}, template: *t}}, pick: *seen}
   - {post: *all, body: {metadata: &m {name: q}, spec: {selector: {matchLabels: *app}, template: *t}}}
   - {post: *all, body: {metadata: *m, spec: {manualSelector: true, template: *t}}}
-  - {post: *all, body: {metadata: *m, spec: {template: {<<: *t, metadata: {labels: {job-name: other}}}}}}
+  - {post: *all, body: {metadata: {name: r}, spec: {template: {<<: *t, metadata: {labels: {job-name: other}}}}}}
   - {post: *all, body: {metadata: {name: a-name-that-is-one-character-longer-than-a-label-value-is-let-be}, spec: {template: *t}}}
   - {merge: &a /apis/batch/v1/namespaces/$NS/jobs/a, body: {spec: {backoffLimit: -1, managedBy: example.com/queue}}}
   - {merge: *a, body: {metadata: {labels: null}}, pick: [metadata]}

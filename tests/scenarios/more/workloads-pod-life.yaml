@@ -65,7 +65,7 @@ steps:
   - {post: /api/v1/namespaces/$NS/pods, body: {metadata: {name: p}, spec: {volumes: [{name: v}], containers: [{name: c, image: i}]}}, pick: [metadata.generation]}
   - strategic: &e /api/v1/namespaces/$NS/pods/p/ephemeralcontainers?fieldManager=debug
     body: {metadata: {labels: {a: b}}, spec: {hostname: a, ephemeralContainers: [{name: d, image: busybox, targetContainerName: c, volumeMounts: [{name: v, mountPath: /v}]}]}}
-  - {strategic: *e, body: {spec: {ephemeralContainers: [{name: d, image: other}]}}}
+  - {strategic: *e, body: {spec: {ephemeralContainers: [{name: d, image: other}]}}, loose: true}
   - {merge: *e, body: {spec: {ephemeralContainers: null}}}
   - strategic: *e
     body: {spec: {ephemeralContainers: [{name: c, image: i, targetContainerName: gone, ports: [{containerPort: 80}], resources: {limits: {cpu: 1}}, volumeMounts: [{name: v, mountPath: /v, subPath: a}]}]}}

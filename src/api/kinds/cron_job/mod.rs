@@ -4,7 +4,7 @@ mod schedule;
 
 use super::{job, pod, workload};
 use crate::{
-    api::kind::{Generation, Kind, Part},
+    api::kind::{Generation, Kind, Part, Rerun},
     schema::check::Check,
     value::Value,
 };
@@ -17,8 +17,8 @@ pub(super) static KIND: Kind = Kind {
     },
     generation: Generation::Follows(&["spec"]),
     validate,
-    metadata_reruns: (0, 1),
-    parts: &[Part { metadata_reruns: (0, 0), ..Part::STATUS }],
+    reruns: Rerun::CHANGE,
+    parts: &[Part { reruns: &[], ..Part::STATUS }],
     ..Kind::PLAIN
 };
 

@@ -25,7 +25,9 @@ pub(super) fn fault(mut schedule: &str) -> Option<String> {
         schedule = times.trim();
     }
     if let Some(interval) = schedule.strip_prefix("@every ") {
-        let why = || format!("failed to parse duration {schedule}: time: invalid duration {}", go_quote(interval));
+        let why = || {
+            format!("failed to parse duration {schedule}: time: {} {}", duration_fault(interval), go_quote(interval))
+        };
         return go_duration(interval).is_none().then(why);
     } else if schedule.starts_with('@') {
         return (!SHORTHANDS.contains(&schedule)).then(|| format!("unrecognized descriptor: {schedule}"));
@@ -78,4 +80,15 @@ fn check_range(range: &str, (lowest, highest, names): (i64, i64, &[&str])) -> Re
         return Ok(());
     };
     Err(format!("{fault}: {range}"))
+}
+
+fn duration_fault(text: &str) -> String {
+    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let unknown = text.split(is_numeric).find(|unit| !unit.is_empty() && go_duration(&format!("1{unit}")).is_none());
+    match unknown {
+        Some(unit) if text.starts_with(is_numeric) => format!("unknown unit {} in duration", go_quote(unit)),
+        None if text.starts_with(is_numeric) && text.ends_with(is_numeric) => "missing unit in duration".into(),
+        _ => "invalid duration".into(),
+    }
 }

@@ -3,7 +3,7 @@
 mod v1;
 
 use crate::{
-    api::kind::{Conversion, Kind, Part},
+    api::kind::{Conversion, Kind, Part, Rerun},
     schema::{
         check::{Check, names},
         quantity::Quantity,
@@ -22,7 +22,7 @@ const SOURCES: [(&str, &str); 5] = [
 const DIRECTIONS: [&str; 2] = ["scaleUp", "scaleDown"];
 
 const SHARED: Kind =
-    Kind { metadata_reruns: (0, 1), parts: &[Part { validate: validate_status, ..Part::STATUS }], ..Kind::PLAIN };
+    Kind { reruns: Rerun::CHANGE, parts: &[Part { validate: validate_status, ..Part::STATUS }], ..Kind::PLAIN };
 
 pub(super) static KIND: Kind = Kind {
     defaults: &[("autoscaling.v2.HorizontalPodAutoscalerSpec", defaults)],

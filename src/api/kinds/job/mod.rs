@@ -11,7 +11,7 @@ use super::{pod, workload};
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Generation, Kind, Part, Propagation},
+        kind::{Deletion, Generation, Kind, Part, Propagation, Rerun},
     },
     schema::check::{Check, names, selectors},
     value::{Value, map},
@@ -46,6 +46,7 @@ pub(super) static KIND: Kind = Kind {
         ..Deletion::PLAIN
     },
     selectable: &[("status.successful", "status.succeeded", "0")],
+    reruns: Rerun::METADATA_THEN_CHANGE,
     ..Kind::PLAIN
 };
 

@@ -3,7 +3,7 @@
 use super::policies;
 use crate::{
     api::kinds::pod,
-    schema::check::{Check, names},
+    schema::check::{Check, hosts},
 };
 
 const MOST_INDEXES: i64 = 100_000;
@@ -25,7 +25,7 @@ pub(crate) fn check(spec: Check) {
         per_index.missing("when maxFailedIndexes is specified");
     }
     spec.if_set("managedBy", |manager| {
-        manager_path(manager);
+        hosts::domain_prefixed_path(manager);
         if manager.text().len() > 63 {
             manager.too_long(63);
         }
@@ -56,21 +56,6 @@ pub(crate) fn check(spec: Check) {
         restart.missing(r#"valid values: "OnFailure", "Never""#);
     } else if restart.one_of(&["OnFailure", "Never"]) && has_failure_policy {
         restart.must(restart.text() == "Never", r#"only "Never" is supported when podFailurePolicy is specified"#);
-    }
-}
-
-fn manager_path(manager: Check) {
-    if !manager.required() {
-        return;
-    }
-    let Some((domain, path)) =
-        manager.text().split_once('/').filter(|(domain, path)| !domain.is_empty() && !path.is_empty())
-    else {
-        return manager.invalid(r#"must be a domain-prefixed path (such as "acme.io/foo")"#);
-    };
-    manager.text_is(domain, names::dns_subdomain);
-    if !path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte)) {
-        manager.invalid_text(path, names::pattern_problem("Invalid path", r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+", &[]));
     }
 }
 

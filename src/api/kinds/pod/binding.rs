@@ -3,19 +3,22 @@
 use super::status::set_condition;
 use crate::{
     api::{Reply, Status, Target, Transaction, Write, kind::Kind},
-    log::Verb,
+    log::{Request, Verb},
     projection::Parts,
     schema::builtin,
-    value::{Value, go_quote, map},
+    value::{Str, Value, go_quote, map},
 };
 
 pub(in crate::api::kinds) static BINDINGS: Kind = Kind { actions: &[("", bind_named_pod)], ..Kind::PLAIN };
 
-fn bind_named_pod(tx: &mut Transaction, binding: Value) -> Result<Reply, Status> {
+fn bind_named_pod(tx: &mut Transaction, mut binding: Value) -> Result<Reply, Status> {
+    // As for any new object, a uid is ignored.
+    binding.remove("metadata.uid");
     let (pods, sent) = (builtin::resource("", "v1", "pods").ok_or_else(Status::no_such_path)?, tx.write);
     let target =
         Target::new(pods, &sent.target.namespace, binding.at("metadata.name").text()).with_subresource("binding");
-    let mut write = Write::sent(target, Verb::Create, sent.actor.clone(), &sent.manager, sent.request.clone());
+    let request = Request { body: binding.to_string().into(), content_type: Str::default(), ..sent.request.clone() };
+    let mut write = Write::sent(target, Verb::Create, sent.actor.clone(), &sent.manager, request);
     write.origin = sent.origin;
     tx.also(&write)
 }

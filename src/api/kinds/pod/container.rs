@@ -9,16 +9,8 @@ use crate::{
 };
 
 /// In the server's order.
-const NOT_FOR_EPHEMERAL: [&str; 8] = [
-    "ports",
-    "resources",
-    "resizePolicy",
-    "restartPolicy",
-    "livenessProbe",
-    "readinessProbe",
-    "startupProbe",
-    "lifecycle",
-];
+const NOT_FOR_EPHEMERAL: [&str; 7] =
+    ["ports", "resources", "resizePolicy", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle"];
 
 pub(super) fn is_sidecar(container: &Value) -> bool {
     container["restartPolicy"] == "Always"
@@ -34,13 +26,12 @@ pub(super) fn check_all(spec: Check, pod: &Surroundings) {
             container.at("name").duplicate();
         }
         probes::check_all(container, pod.spec);
-        container.at("restartPolicy").absent("may not be set for non-init containers");
     }
     host_ports(regular.items());
 
     for container in init.items() {
         common(container, pod);
-        container.if_set("restartPolicy", |policy| _ = policy.one_of(&["Always"]));
+
         let name = container.value["name"].text();
         if taken.contains(name) {
             container.at("name").duplicate();

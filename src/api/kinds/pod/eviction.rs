@@ -6,7 +6,7 @@ use crate::{
     log::Verb,
     projection::Version,
     schema::builtin,
-    value::{Value, map},
+    value::{Str, Value, map},
 };
 
 pub(super) fn evict(tx: &mut Transaction, eviction: Value) -> Result<Reply, Status> {
@@ -19,9 +19,8 @@ pub(super) fn evict(tx: &mut Transaction, eviction: Value) -> Result<Reply, Stat
     let stored = tx.live().ok_or_else(|| Status::not_found(target.named()))?;
     let mut pod = stored.bare();
     let is_idle = matches!(pod.at("status.phase").text(), "Succeeded" | "Failed" | "Pending");
-    if !is_idle && pod.at("metadata.deletionTimestamp").is_null() {
-        charge_budget(tx, &pod)?;
-    }
+    let is_guarded = !is_idle && pod.at("metadata.deletionTimestamp").is_null();
+    let spared_by = if is_guarded { charge_budget(tx, &pod)? } else { None };
     let disrupted = map! {
         "type" => "DisruptionTarget",
         "status" => "True",
@@ -29,10 +28,27 @@ pub(super) fn evict(tx: &mut Transaction, eviction: Value) -> Result<Reply, Stat
         "message" => "Eviction API: evicting",
     };
     set_condition(pod.slot("status"), disrupted, &tx.timestamp);
-    write::delete_changed(tx, &stored, pod, options).map(|_| success())
+    write::delete_changed(tx, &stored, pod, options).map(|_| success()).map_err(|status| match spared_by {
+        Some(budget) if status.code() == 409 && options.at("preconditions.resourceVersion").is_null() => {
+            unprocessed(&budget)
+        }
+        _ => status,
+    })
 }
 
-fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
+fn refusal(why: String) -> Status {
+    let message = "Cannot evict pod as it would violate the pod's disruption budget.";
+    Status::new(429, "TooManyRequests", message).with_cause("DisruptionBudget", "", &why)
+}
+
+fn unprocessed(budget: &str) -> Status {
+    let mut status = refusal(format!("The disruption budget {budget} is still being processed by the server."));
+    status.0.set("details.retryAfterSeconds", 10);
+    status
+}
+
+/// Returns the name of a budget that lets the pod go for nothing, because it is not ready.
+fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<Option<Str>, Status> {
     let resource = builtin::resource("policy", "v1", "poddisruptionbudgets").ok_or_else(Status::no_such_path)?;
     let target = &tx.write.target;
     let mut budgets = tx.list(&collection_of(resource), &target.namespace);
@@ -41,7 +57,7 @@ fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
         !selector.is_null() && LabelSelector::from_object(selector).matches(pod.at("metadata.labels"))
     });
     let budget = match budgets.as_slice() {
-        [] => return Ok(()),
+        [] => return Ok(None),
         [budget] => budget,
         _ => {
             let why =
@@ -55,17 +71,11 @@ fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
     if !is_ready
         && (budget.at("spec.unhealthyPodEvictionPolicy") == "AlwaysAllow" || (healthy >= desired && desired > 0))
     {
-        return Ok(());
+        return Ok(Some(budget.key().name.clone()));
     }
     let name = &budget.key().name;
-    let refusal = |why: String| {
-        let message = "Cannot evict pod as it would violate the pod's disruption budget.";
-        Status::new(429, "TooManyRequests", message).with_cause("DisruptionBudget", "", &why)
-    };
     if count("status.observedGeneration") < count("metadata.generation") {
-        let mut status = refusal(format!("The disruption budget {name} is still being processed by the server."));
-        status.0.set("details.retryAfterSeconds", 10);
-        return Err(status);
+        return Err(unprocessed(name));
     }
     let allowed = count("status.disruptionsAllowed");
     if allowed <= 0 {
@@ -79,7 +89,7 @@ fn charge_budget(tx: &mut Transaction, pod: &Value) -> Result<(), Status> {
         status.set("conditions", conditions_when_spent(budget, &tx.timestamp));
     }
     let target = Target::new(resource, &target.namespace, name).with_subresource("status");
-    tx.also(&Write::by_server(target, Verb::MergePatch, &map! {"status" => status})).map(drop)
+    tx.also(&Write::by_server(target, Verb::MergePatch, &map! {"status" => status})).map(|_| None)
 }
 
 fn conditions_when_spent(budget: &Version, now: &str) -> Vec<Value> {

@@ -4,9 +4,8 @@ use super::spec::CONTAINER_LISTS;
 use crate::value::Value;
 
 /// A `*` stands for each item of a list.
-const IN_SPEC: [&str; 4] = [
+const IN_SPEC: [&str; 3] = [
     "hostnameOverride",
-    "volumes.*.image",
     "volumes.*.projected.sources.*.clusterTrustBundle",
     "volumes.*.projected.sources.*.podCertificate",
 ];
@@ -19,12 +18,28 @@ pub(crate) fn drop_gated_fields(object: &mut Value, old: Option<&Value>, path: &
     }
     let Some(spec) = object.at_mut(path) else { return };
     IN_SPEC.into_iter().for_each(|field| drop_each(spec, field));
+    let is_image = |volume: &&Value| !volume["image"].is_null();
+    let images: Vec<_> = spec["volumes"].items().iter().filter(is_image).map(|volume| volume["name"].clone()).collect();
+    drop_named(spec, "volumes", &images);
     for list in CONTAINER_LISTS {
         for container in spec.items_mut(list) {
+            drop_named(container, "volumeMounts", &images);
+            if container.get("restartPolicy").is_some_and(|policy| list != "initContainers" || policy != "Always") {
+                container.remove("restartPolicy");
+            }
             IN_CONTAINER.into_iter().for_each(|field| drop_each(container, field));
             if container.remove("lifecycle.stopSignal").is_some() && container["lifecycle"].is_empty() {
                 container.remove("lifecycle");
             }
+        }
+    }
+}
+
+fn drop_named(holder: &mut Value, list: &str, names: &[Value]) {
+    if !names.is_empty() {
+        holder.slot(list).list_mut().retain(|item| !names.contains(&item["name"]));
+        if holder[list].is_empty() {
+            holder.remove(list);
         }
     }
 }

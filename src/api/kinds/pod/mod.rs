@@ -21,6 +21,7 @@ mod update;
 mod volumes;
 mod warnings;
 
+pub(in crate::api) use self::update::is_alike;
 pub(super) use self::{
     admission::default_priority_class,
     binding::BINDINGS,
@@ -28,13 +29,12 @@ pub(super) use self::{
     resources::{check_overhead, container_resource_name as check_resource_name},
     scheduling::toleration as check_toleration,
     spec::{check_template, preemption_policy as check_preemption_policy},
-    update::is_alike,
     warnings::{about as warn_about, about_node_selector as warn_about_node_selector, warn_about_claim},
 };
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Generation, Kind, Part},
+        kind::{Deletion, Generation, Kind, Part, Rerun},
     },
     schema::check::{Check, names},
     value::Value,
@@ -62,15 +62,15 @@ pub(super) static KIND: Kind = Kind {
             unowned: &["status"],
             prepare: update::take_ephemeral_containers,
             validate: update::check_ephemeral_containers,
-            metadata_reruns: (1, 1),
+            reruns: Rerun::CHANGE_THEN_METADATA,
         },
         Part {
             name: "resize",
             restores: update::KEPT_BY_PARTS,
-            unowned: &["status", "metadata"],
+            unowned: &["status"],
             prepare: update::take_resources,
             validate: update::check_resize,
-            metadata_reruns: (1, 1),
+            reruns: Rerun::CHANGE_THEN_METADATA,
         },
     ],
     actions: &[("binding", binding::bind), ("eviction", eviction::evict)],
@@ -109,7 +109,7 @@ fn validate(pod: Check) {
         annotations::check_update(pod.at("metadata.annotations"), spec.value);
         return update::check(spec);
     }
-    spec.at("ephemeralContainers").absent("cannot be set on create; use the ephemeralcontainers updates instead");
+    spec.at("ephemeralContainers").absent("cannot be set on create");
     if !spec.value["schedulingGates"].is_empty() {
         spec.at("nodeName").absent("cannot be set until all schedulingGates have been cleared");
     }

@@ -35,19 +35,17 @@ pub(super) fn warn_about(volume: Check) {
     if let Some((items, origin)) = listed(volume.value) {
         compare(&files(items, ""), &origin);
     }
-    let (mut all, mut latest) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
     for source in volume.value.at("projected.sources").items() {
         if source.is_empty() {
             volume.warn(format_args!("volume {} (Projected) has no sources provided", name()));
             continue;
         }
-        // The server counts the files of the source before for one that lists none.
         if let Some((items, origin)) = listed(source) {
-            latest = files(items, &origin);
+            all.extend(files(items, &origin));
         } else if let Some(token) = source.get("serviceAccountToken") {
-            latest = files(std::slice::from_ref(token), "ServiceAccountToken");
+            all.extend(files(std::slice::from_ref(token), "ServiceAccountToken"));
         }
-        all.extend(latest.iter().take(MOST_FILES).cloned());
     }
     compare(&all, "Projected");
 }

@@ -26,14 +26,8 @@ fn is_pod_level(name: &str) -> bool {
 }
 
 pub(crate) fn container_resource_name(place: Check, name: &str) {
-    if matches!(name, "cpu" | "memory" | "ephemeral-storage") {
-        return;
-    }
-    place.text_is(name, amounts::resource_name);
-    if !name.contains('/') && !is_huge_pages(name) {
-        place.invalid_text(name, "must be a standard resource for containers");
-    } else if !is_native(name) && !amounts::is_extended(name) {
-        place.invalid_text(name, "doesn't follow extended resource name standard");
+    if !matches!(name, "cpu" | "memory") {
+        place.text_is(name, amounts::container_resource_name);
     }
 }
 

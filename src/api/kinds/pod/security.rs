@@ -17,15 +17,15 @@ pub(super) fn id(id: Check) {
 
 pub(super) fn check_pod(spec: Check) {
     let context = spec.at("securityContext");
-    if spec.value["shareProcessNamespace"].is_true() && spec.value["hostPID"].is_true() {
-        let detail = "ShareProcessNamespace and HostPID cannot both be enabled";
-        context.at("shareProcessNamespace").fail(Reason::Invalid, "true", detail);
-    }
-    if context.value.is_empty() {
+    if context.value.is_empty() && !spec.value["hostPID"].is_true() {
         return;
     }
     ["fsGroup", "runAsUser", "runAsGroup"].into_iter().for_each(|field| id(context.at(field)));
     context.each("supplementalGroups", id);
+    if spec.value["shareProcessNamespace"].is_true() && spec.value["hostPID"].is_true() {
+        let detail = "ShareProcessNamespace and HostPID cannot both be enabled";
+        context.at("shareProcessNamespace").fail(Reason::Invalid, "true", detail);
+    }
     sysctls(context.at("sysctls"), spec.value);
     context.if_set("fsGroupChangePolicy", |policy| _ = policy.one_of(&["Always", "OnRootMismatch"]));
     profiles(context);

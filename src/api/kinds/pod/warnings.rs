@@ -8,7 +8,7 @@ use super::{
     spec::each_container,
 };
 use crate::{
-    api::kinds::persistent_volume_claim,
+    api::kinds::{node::deprecated_node_label, persistent_volume_claim},
     schema::check::{Check, ip, names},
     value::{Value, go_quote},
 };
@@ -25,25 +25,6 @@ const OLD_SOURCES: [(&str, &str, u8, u8); 9] = [
     ("cephfs", "cephfs", 28, 31),
     ("rbd", "rbd", 28, 31),
 ];
-
-/// What to say about a node label that is no longer set.
-pub(crate) fn deprecated_node_label(key: &str) -> Option<&'static str> {
-    Some(match key {
-        "beta.kubernetes.io/arch" => r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#,
-        "beta.kubernetes.io/os" => r#"deprecated since v1.14; use "kubernetes.io/os" instead"#,
-        "failure-domain.beta.kubernetes.io/region" => {
-            r#"deprecated since v1.17; use "topology.kubernetes.io/region" instead"#
-        }
-        "failure-domain.beta.kubernetes.io/zone" => {
-            r#"deprecated since v1.17; use "topology.kubernetes.io/zone" instead"#
-        }
-        "beta.kubernetes.io/instance-type" => {
-            r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#
-        }
-        "node-role.kubernetes.io/master" => r#"use "node-role.kubernetes.io/control-plane" instead"#,
-        _ => return None,
-    })
-}
 
 pub(crate) fn about_node_selector(selector: Check) {
     selector
@@ -151,7 +132,9 @@ fn old_annotations(notes: Check, spec: Check, is_template: bool) {
 fn volume(volume: Check) {
     for (field, _) in volume.value.entries() {
         match OLD_SOURCES.iter().find(|(old, ..)| field == old) {
-            Some((_, shown, since, 0)) => volume.at(shown).warn_here(format_args!("deprecated in v1.{since}")),
+            Some((_, shown, since, 0)) => {
+                volume.at(shown).warn_here(format_args!("deprecated in v1.{since}, and disabled by default in v1.33+"))
+            }
             Some((_, shown, since, off)) => {
                 volume.at(shown).warn_here(format_args!("deprecated in v1.{since}, non-functional in v1.{off}+"));
             }

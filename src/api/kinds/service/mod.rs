@@ -9,7 +9,7 @@ pub(super) use rules::protocol;
 use crate::{
     api::{
         Status, Transaction,
-        kind::{Deletion, Kind, Part},
+        kind::{Deletion, Kind, Part, Rerun},
     },
     schema::check::{Check, Report, names},
     value::{Value, map},
@@ -24,7 +24,7 @@ pub(super) static KIND: Kind = Kind {
     creates_on_update: true,
     deletion: Deletion { release: addresses::release, ..Deletion::RETURNS_OBJECT },
     selectable: &[("spec.clusterIP", "spec.clusterIP", ""), ("spec.type", "spec.type", "")],
-    metadata_reruns: (0, 1),
+    reruns: Rerun::CHANGE,
     ..Kind::PLAIN
 };
 

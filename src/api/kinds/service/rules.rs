@@ -245,7 +245,7 @@ pub(super) fn validate_status(root: Check) {
     for ingress in ingresses.items() {
         let (address, mode, host) = (ingress.at("ip"), ingress.at("ipMode"), ingress.at("hostname"));
         address.if_present(ip::address);
-        ip::warn_about_address(address);
+        ip::warn_about_address(address.shown_as(""));
         if address.value.is_null() {
             mode.absent("may not be specified when `ip` is not set");
         } else {
