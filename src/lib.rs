@@ -36,6 +36,7 @@ pub use http::{Body, Service};
 pub use log::file::TornTail;
 pub use log::{Change, Collection, Effect, Event, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb};
 pub use log::{FaultKind, Reconcile, Strike};
+pub use log::{WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};
 
 /// The manual's examples, run as tests.

@@ -8,6 +8,7 @@ mod key;
 mod marker;
 mod note;
 mod reconcile;
+mod webhook;
 
 pub(crate) use event::Entry;
 pub use event::{Change, Effect, Event, Origin, Outcome, Request, Verb};
@@ -16,6 +17,7 @@ pub use key::{Collection, ObjectKey, Revision};
 pub(crate) use marker::{Marker, Settings};
 pub use note::Note;
 pub use reconcile::Reconcile;
+pub use webhook::{WebhookCall, WebhookVerdict};
 
 /// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.
 pub(crate) trait Journal: Send {

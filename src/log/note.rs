@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{FaultKind, Reconcile};
+use super::{FaultKind, Reconcile, WebhookCall};
 
 /// A fact that only some events have. A recording stores each variant under its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub enum Note {
     Reconcile(Arc<Reconcile>),
     /// A test injected this fault into the write.
     Fault(FaultKind),
+    /// An admission webhook changed, refused or missed the write.
+    Webhook(Box<WebhookCall>),
 }
 
 impl fmt::Display for Note {
@@ -21,6 +23,7 @@ impl fmt::Display for Note {
         match self {
             Note::Reconcile(reconcile) => reconcile.fmt(out),
             Note::Fault(fault) => write!(out, "injected fault: {fault}"),
+            Note::Webhook(call) => call.fmt(out),
         }
     }
 }

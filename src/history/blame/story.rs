@@ -59,7 +59,8 @@ impl FieldStory {
                 incarnation = version.incarnation;
                 if next != state {
                     let what = field.happening(&event, &state, &next);
-                    turns.push(Turn::new(what, revision, &event, incarnation, &state, &next));
+                    let webhooks = field.mutators(&event);
+                    turns.push(Turn { webhooks, ..Turn::new(what, revision, &event, incarnation, &state, &next) });
                     state = next;
                 }
             }

@@ -31,6 +31,8 @@ pub enum Happening {
     Set,
     /// The server gave it a value that the request did not hold.
     Defaulted,
+    /// A mutating webhook set, changed or removed it.
+    Mutated,
     /// Another manager applied the value that it had, and owns it too.
     Shared,
     /// An apply changed it, and took it from its owners.
@@ -83,6 +85,9 @@ pub struct Turn {
     pub old_owners: Vec<Claim>,
     /// The owners after.
     pub new_owners: Vec<Claim>,
+    /// The webhooks that changed it, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub webhooks: Vec<Str>,
 }
 
 impl Turn {
@@ -108,6 +113,7 @@ impl Turn {
             new: new.value.clone(),
             old_owners: old.claims.clone(),
             new_owners: new.claims.clone(),
+            webhooks: Vec::new(),
         }
     }
 
@@ -130,6 +136,10 @@ impl fmt::Display for Turn {
             Happening::Set => self.values(),
             Happening::Defaulted if self.old.is_none() => format!("defaulted to {}", self.values()),
             Happening::Defaulted => format!("{}, defaulted because the request left it out", self.values()),
+            Happening::Mutated if self.old.is_none() => {
+                format!("set to {} by webhook {}", self.values(), listed(&self.webhooks))
+            }
+            Happening::Mutated => format!("{}, changed by webhook {}", self.values(), listed(&self.webhooks)),
             Happening::Shared => format!("shared with {}", listed(old)),
             Happening::Forced => format!("{}, forced away from {}", self.values(), losers()),
             Happening::Taken => format!("{}, taken from {}", self.values(), losers()),
@@ -177,11 +187,17 @@ impl<'a> Field<'a> {
     }
 
     pub(super) fn is_contested_in(&self, event: &Event) -> bool {
-        sent::contested(event).any(|field| {
-            field
-                .strip_prefix(&self.unit.to_string())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        })
+        sent::contested(event).any(|field| self.covers(field))
+    }
+
+    /// The webhooks that changed it, or anything in it, or the atomic map or list around it.
+    pub(super) fn mutators(&self, event: &Event) -> Vec<Str> {
+        let calls = event.webhooks().filter(|call| call.fields.iter().any(|field| self.covers(field)));
+        calls.map(|call| call.name.clone()).collect()
+    }
+
+    fn covers(&self, field: &str) -> bool {
+        field.strip_prefix(&self.unit.to_string()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     }
 
     pub(super) fn happening(&self, event: &Event, old: &State, new: &State) -> Happening {
@@ -200,6 +216,8 @@ impl<'a> Field<'a> {
                 (Some(claim), None) if is_apply && is_senders(claim) => Happening::Released,
                 _ => Happening::Reassigned,
             }
+        } else if !self.mutators(event).is_empty() {
+            Happening::Mutated
         } else if new.value.is_none() {
             if is_apply { Happening::Dropped } else { Happening::Removed }
         } else if !(is_apply && new.claims.iter().any(is_senders)) && self.was_left_out(event) {
