@@ -7,6 +7,9 @@ pub mod cli;
 mod cluster;
 mod error;
 mod fields;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod harness;
 mod history;
 mod http;

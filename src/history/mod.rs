@@ -31,3 +31,5 @@ pub(crate) use secrets::refusal;
 pub use selection::{History, OutcomeKind};
 pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;
+#[cfg(any(test, fuzzing))]
+pub(crate) use typed_path::TypedPath;

@@ -17,7 +17,7 @@ use crate::{
 
 /// A path that only an object can make exact, since keys may hold dots and items go by many names.
 #[derive(Clone)]
-pub(super) struct TypedPath {
+pub(crate) struct TypedPath {
     pub text: String,
     parts: Vec<Part>,
 }
@@ -42,7 +42,7 @@ static PAIR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl TypedPath {
-    pub(super) fn parse(text: &str) -> Result<TypedPath> {
+    pub(crate) fn parse(text: &str) -> Result<TypedPath> {
         let trimmed = text.trim();
         let mut rest = trimmed.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(trimmed);
         rest = rest.strip_prefix('$').unwrap_or(rest);
@@ -72,14 +72,14 @@ impl TypedPath {
     }
 
     /// The field of `object` that this names.
-    pub(super) fn find(&self, object: &Value, schema: &Schema) -> Option<FieldPath> {
+    pub(crate) fn find(&self, object: &Value, schema: &Schema) -> Option<FieldPath> {
         let mut steps = follow(&self.parts, object, schema)?;
         steps.reverse();
         Some(FieldPath(steps))
     }
 
     /// The known path that was most likely meant: one spelt nearly alike, or else one that ends nearly alike.
-    pub(super) fn suggestion(&self, known: &[FieldPath]) -> Option<String> {
+    pub(crate) fn suggestion(&self, known: &[FieldPath]) -> Option<String> {
         let whole = format!(".{}", self.text.trim().trim_start_matches('.'));
         let spelt: Vec<_> = known.iter().map(|path| printable(&path.to_string()).into_owned()).collect();
         nearest(&whole, spelt.clone()).or_else(|| {
