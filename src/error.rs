@@ -55,6 +55,17 @@ pub enum Error {
         /// The last one that there is.
         last: Revision,
     },
+    /// No captured object had this `resourceVersion`.
+    #[error(
+        "no object had the source resourceVersion {asked:?}; {}",
+        if *is_captured { "the log shows the ones that were captured" } else { "only record and import keep those" }
+    )]
+    UnknownSourceVersion {
+        /// The version asked for.
+        asked: String,
+        /// Whether the history has any.
+        is_captured: bool,
+    },
     /// No built-in kind or CRD goes by this name.
     #[error("there is no kind {name:?}; {}", did_you_mean(suggestion, "a custom kind needs its CRD in the cluster"))]
     UnknownKind {

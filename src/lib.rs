@@ -37,7 +37,9 @@ pub use history::{
 pub use http::listen::Server;
 pub use http::{Body, Service};
 pub use log::file::TornTail;
-pub use log::{Change, Collection, Effect, Event, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb};
+pub use log::{
+    Change, Collection, Doubt, Effect, Event, Gap, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
+};
 pub use log::{FaultKind, Reconcile, Strike};
 pub use log::{WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};

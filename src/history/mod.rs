@@ -12,6 +12,7 @@ mod selection;
 mod sent;
 mod shape;
 mod snapshot;
+mod source;
 mod stable;
 pub(crate) mod text;
 mod typed_path;

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Revision, Strike};
+use super::{Gap, Revision, Strike};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Marker {
@@ -13,6 +13,8 @@ pub(crate) enum Marker {
     Compaction(Revision),
     /// A fault struck a watch, or a controller between its writes.
     Fault(Strike),
+    /// A capture of another cluster may have missed writes.
+    Gap(Gap),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

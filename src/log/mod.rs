@@ -8,6 +8,7 @@ mod key;
 mod marker;
 mod note;
 mod reconcile;
+mod source;
 mod webhook;
 
 pub(crate) use event::Entry;
@@ -17,6 +18,7 @@ pub use key::{Collection, ObjectKey, Revision};
 pub(crate) use marker::{Marker, Settings};
 pub use note::Note;
 pub use reconcile::Reconcile;
+pub use source::{Doubt, Gap};
 pub use webhook::{WebhookCall, WebhookVerdict};
 
 /// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.

@@ -4,7 +4,8 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{FaultKind, Reconcile, WebhookCall};
+use super::{Doubt, FaultKind, Reconcile, WebhookCall};
+use crate::value::Str;
 
 /// A fact that only some events have. A recording stores each variant under its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,14 @@ pub enum Note {
     Fault(FaultKind),
     /// An admission webhook changed, refused or missed the write.
     Webhook(Box<WebhookCall>),
+    /// The object's `resourceVersion` after this write, in the cluster that it was captured from.
+    SourceVersion(Str),
+    /// The user that an audit log names.
+    SourceUser(Str),
+    /// A watch does not show requests, so the verb and request are ones that would make the same change.
+    InferredRequest,
+    /// The capture cannot vouch for all of this event.
+    Uncertain(Doubt),
 }
 
 impl fmt::Display for Note {
@@ -24,6 +33,10 @@ impl fmt::Display for Note {
             Note::Reconcile(reconcile) => reconcile.fmt(out),
             Note::Fault(fault) => write!(out, "injected fault: {fault}"),
             Note::Webhook(call) => call.fmt(out),
+            Note::SourceVersion(version) => write!(out, "source:{version}"),
+            Note::SourceUser(user) => write!(out, "user {user}"),
+            Note::InferredRequest => out.write_str("request inferred"),
+            Note::Uncertain(doubt) => write!(out, "uncertain: {doubt}"),
         }
     }
 }
