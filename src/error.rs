@@ -156,6 +156,14 @@ pub enum Error {
         /// Why not.
         cause: io::Error,
     },
+    /// A data folder cannot be made, opened or read.
+    #[error("cannot use the data folder {}: {cause}", path.display())]
+    DataFolder {
+        /// The folder.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
     /// A kubeconfig cannot be written. Whatever was at its path is unharmed.
     #[error("cannot write the kubeconfig {}: {cause}", path.display())]
     WriteKubeconfig {

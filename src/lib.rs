@@ -40,6 +40,7 @@ pub use log::file::TornTail;
 pub use log::{
     Change, Collection, Doubt, Effect, Event, Gap, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
 };
+pub use log::Stowed;
 pub use log::{FaultKind, Reconcile, Strike};
 pub use log::{WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};

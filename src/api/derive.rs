@@ -24,6 +24,10 @@ impl Transaction<'_> {
             // What a dry run draws must not turn up again, as it would not on a real server.
             input.extend(self.view.length().to_le_bytes());
         }
+        if let (_, forgotten @ 1..) = self.view.floor() {
+            // The counts of deleted objects start again after a checkpoint, and their uids must not.
+            input.extend(b"after".iter().chain(&forgotten.to_le_bytes()));
+        }
         xxh3_128_with_seed(&input, self.settings.seed)
     }
 

@@ -95,7 +95,13 @@ pub(crate) struct Page {
     pub metadata: Value,
 }
 
-pub(crate) fn list(head: &View, target: &Target, query: &Query) -> Result<Page, Status> {
+/// `covering` gives a view that reaches back to a revision.
+pub(crate) fn list(
+    head: &View,
+    covering: impl FnOnce(Revision) -> std::io::Result<View>,
+    target: &Target,
+    query: &Query,
+) -> Result<Page, Status> {
     let (filter, limit) = (Filter::new(target, query)?, query.int("limit")?);
     check_options("ListOptions", &query.0, check_list)?;
     let asked = query.revision()?;
@@ -117,7 +123,8 @@ pub(crate) fn list(head: &View, target: &Target, query: &Query) -> Result<Page, 
     if revision.is_some_and(|revision| revision < head.compacted()) {
         return Err(expired(after.as_ref()));
     }
-    let view = revision.and_then(|revision| head.at(revision)).unwrap_or_else(|| head.clone());
+    let past = revision.map(|revision| covering(revision).map(|view| view.at(revision))).transpose();
+    let view = past.map_err(Status::internal)?.flatten().unwrap_or_else(|| head.clone());
 
     let mut rest =
         view.list_after(&kinds::collection_of(&target.resource), &target.namespace, after.as_ref()).into_iter();

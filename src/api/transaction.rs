@@ -55,6 +55,7 @@ impl Decision {
     pub(crate) fn holds_at(&self, head: &View) -> bool {
         head.revision() == self.read_at
             || self.reads.iter().all(|read| match read {
+                _ if self.read_at < head.floor().0 => false,
                 Read::Object(key) => head.last(key).is_none_or(|version| version.revision <= self.read_at),
                 Read::Collection(collection) => !head.has_changed(collection, self.read_at),
             })
@@ -146,15 +147,14 @@ impl<'a> Transaction<'a> {
     /// Stores the request's object, unless that changes nothing.
     pub(super) fn store(&mut self, old: Option<&Version>, new: &Parts) {
         self.subject.1 = new.object.at("metadata.uid").to_str();
-        if let Some(change) = new.change_from(old.map(|old| &old.parts), Revision(0)) {
+        if let Some(change) = new.change_from(old.map(|old| &*old.parts), Revision(0)) {
             self.record(Outcome::Changed(change));
         }
     }
 
     /// Removes the request's object.
     pub(super) fn remove(&mut self) {
-        let change =
-            Change { revision: Revision(0), effect: Effect::Deleted, object: None, status: None, ownership: None };
+        let change = Change { revision: Revision(0), effect: Effect::Deleted, deltas: Default::default() };
         self.record(Outcome::Changed(change));
     }
 

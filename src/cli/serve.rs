@@ -17,7 +17,7 @@ use crate::{
         file::{Recorder, Replace},
     },
     projection::View,
-    store::{Clock, Store},
+    store::{Archive, Clock, Store},
 };
 
 /// Serve a cluster over HTTPS on a free loopback port, until SIGINT or SIGTERM
@@ -35,7 +35,10 @@ pub(super) struct Serve {
     /// Let --record replace an earlier recording
     #[arg(long, requires = "record")]
     overwrite: bool,
-    /// Continue from a recording, which is left as it is
+    /// Keep the cluster in DIR, and continue the one that is there; each write is on the disk before it is answered
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Continue from a recording or a data folder, which is left as it is
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Continue from this revision of the recording instead of its end
@@ -51,7 +54,7 @@ fn actor(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl Serve {
     pub(super) fn run(self) -> Result<()> {
         self.check_paths_differ()?;
-        let store = store(self.past()?);
+        let store = Arc::new(self.store()?);
         tokio::runtime::Runtime::new()?.block_on(self.serve(&store))?;
         store.finish_journals().context("cannot finish the recording")
     }
@@ -69,6 +72,16 @@ impl Serve {
             }
         }
         Ok(())
+    }
+
+    fn store(&self) -> Result<Store> {
+        let past = self.past()?;
+        let Some(path) = &self.data_dir else { return Ok(store(past)) };
+        let (archive, present) = Archive::open(path)?;
+        if past.is_some() && present.is_some() {
+            bail!("{} holds a cluster already; drop --from to continue it, or give another folder", path.display());
+        }
+        Ok(store(present.or(past)).kept_in(archive)?)
     }
 
     fn past(&self) -> Result<Option<View>> {
@@ -98,12 +111,12 @@ impl Serve {
 }
 
 /// A cluster on the wall clock: a new one, or one that continues from `past`.
-pub(super) fn store(past: Option<View>) -> Arc<Store> {
+pub(super) fn store(past: Option<View>) -> Store {
     let time = Clock::Wall.now();
-    Arc::new(match past {
+    match past {
         Some(view) => Store::fork(view.clone(), Settings { time, ..view.settings() }, Clock::Wall),
         None => Store::new(Settings { time, ..Settings::default() }, Clock::Wall),
-    })
+    }
 }
 
 pub(super) fn record(store: &Store, path: &Path, replace: Replace) -> Result<(), Error> {

@@ -110,8 +110,30 @@ impl Builder {
 
     /// Makes the cluster, or says which fixture is wrong and why.
     pub fn build(self) -> Result<Cluster> {
+        let patience = self.patience;
+        Ok(Cluster::with_patience(self.seeded()?, patience))
+    }
+
+    /// Makes a cluster that keeps its log in a data folder, and answers each write only once it is on the disk. If the
+    /// folder has a cluster already, this one continues it at the same revision, and the fixtures are not seeded again.
+    ///
+    /// The folder is locked until the cluster and all of its clients are dropped.
+    #[cfg(feature = "durable")]
+    pub fn build_in(self, data_dir: impl AsRef<Path>) -> Result<Cluster> {
+        let (patience, (archive, present)) = (self.patience, crate::store::Archive::open(data_dir.as_ref())?);
+        let store = match present {
+            Some(present) => {
+                let time = self.settings.time.max(present.time());
+                self.fixtures
+                    .map(|_| Store::fork(present, Settings { time, ..self.settings }, Clock::starting_at(time)))?
+            }
+            None => self.seeded()?,
+        };
+        Ok(Cluster::with_patience(store.kept_in(archive)?, patience))
+    }
+
+    fn seeded(self) -> Result<Store> {
         let store = Store::new(self.settings, Clock::starting_at(self.settings.time));
-        fixtures::seed(&store, self.fixtures?)?;
-        Ok(Cluster::with_patience(store, self.patience))
+        fixtures::seed(&store, self.fixtures?).map(|()| store)
     }
 }

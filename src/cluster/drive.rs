@@ -63,7 +63,7 @@ impl Cluster {
         let namespace = object.meta().namespace.clone().unwrap_or_default();
         let work = reconcile(object.into(), self.client(actor));
         let result = self.harness.as_reconcile([&K::kind(&()), &namespace, name], work).await;
-        Ok(Reconciled { result, writes: crate::History::between(&start, self.store.head()).actor(actor) })
+        Ok(Reconciled { result, writes: crate::History::between(&start, self.store.whole()?).actor(actor) })
     }
 
     /// Returns once the cluster is quiet: no task can run, and no controller has woken or sent a request for the

@@ -82,12 +82,12 @@ impl Cluster {
 
     /// Seeds an object now, as [`Builder::object`] does at the start.
     pub fn add(&self, object: &impl serde::Serialize) -> Result<()> {
-        fixtures::seed(&self.store, fixtures::from_object(object)?)
+        fixtures::seed(&self.store, fixtures::from_object(object)?).and(self.store.flush())
     }
 
     /// Seeds a file or folder now, as [`Builder::load`] does at the start.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<()> {
-        fixtures::seed(&self.store, fixtures::from_path(path.as_ref())?)
+        fixtures::seed(&self.store, fixtures::from_path(path.as_ref())?).and(self.store.flush())
     }
 
     /// An independent, writable cluster that continues from `revision`, with no controllers. It costs the same
@@ -102,11 +102,11 @@ impl Cluster {
     /// The history stays readable.
     pub fn compact(&self, revision: impl Into<Revision>) -> Result<()> {
         let revision = self.view_at(revision.into())?.revision().max(self.store.head().compacted());
-        self.store.mark(Marker::Compaction(revision)).map_err(Error::Unrecorded)
+        self.store.mark(Marker::Compaction(revision)).map_err(Error::Unrecorded).and(self.store.flush())
     }
 
     fn view_at(&self, asked: Revision) -> Result<View> {
-        let head = self.store.head();
+        let head = self.store.whole()?;
         head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })
     }
 }

@@ -5,13 +5,17 @@ use crate::{History, Moment, Result, Revision};
 
 impl Cluster {
     /// Every write so far, including those that changed nothing or were refused.
+    ///
+    /// # Panics
+    ///
+    /// If the cluster is kept in a data folder that can no longer be read.
     pub fn history(&self) -> History {
-        History::new(self.store.head())
+        History::new(self.store.whole().unwrap_or_else(|error| panic!("{error}")))
     }
 
     /// The cluster as it was just after `revision`.
     pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
-        Moment::at(self.store.head(), revision.into())
+        Moment::at(self.store.whole()?, revision.into())
     }
 
     /// The cluster as it is. Later writes do not change the answer.

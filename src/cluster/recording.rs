@@ -9,7 +9,7 @@ use crate::{
         Revision,
         file::{self, ReadError, Recorder, Replace, TornTail},
     },
-    projection::{Timeline, View},
+    projection::{Loader, Timeline, View},
     store::{Clock, Store},
 };
 
@@ -23,10 +23,16 @@ pub struct Recording {
 impl Recording {
     /// Reads a recording, checks it, and rebuilds every revision. One whose run was killed opens with every write
     /// that was answered, and has a [`torn_tail`](Recording::torn_tail).
+    ///
+    /// With the `durable` feature, `path` may be a data folder that no cluster has open.
     pub fn open(path: impl AsRef<Path>) -> Result<Recording> {
-        let (path, timeline) = (path.as_ref().to_owned(), Timeline::empty());
-        match file::read(&path, |entry| timeline.append(entry).map(drop)) {
-            Ok(torn_tail) => Ok(Recording { view: timeline.head(), torn_tail }),
+        #[cfg(feature = "durable")]
+        if path.as_ref().is_dir() {
+            return Ok(Recording { view: crate::store::archive::read(path.as_ref())?, torn_tail: None });
+        }
+        let (path, mut loader) = (path.as_ref().to_owned(), Loader::onto(Timeline::empty()));
+        match file::read(&path, |entry, shelf| loader.push(entry, shelf)) {
+            Ok(torn_tail) => Ok(Recording { view: loader.finish(), torn_tail }),
             Err(ReadError::Io(cause)) => Err(Error::ReadRecording { path, cause }),
             Err(ReadError::NotRecording) => Err(Error::NotRecording { path }),
             Err(ReadError::Newer(version)) => Err(Error::NewerRecording { path, version }),
@@ -66,9 +72,9 @@ impl Cluster {
     /// Writes the whole history to a file that only its owner can read, and creates its parent folders. The file
     /// appears whole or not at all. It replaces an earlier recording, and no other file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
+        let (path, entries) = (path.as_ref(), self.store.whole()?.entries_from(0));
         Recorder::create(path, Replace::Recording)
-            .and_then(|recorder| recorder.save(&self.store.head().entries_from(0)))
+            .and_then(|recorder| recorder.save(&entries))
             .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
     }
 }

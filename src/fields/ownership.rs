@@ -189,35 +189,38 @@ enum EntryDelta {
 
 impl OwnershipDelta {
     pub(crate) fn between(old: &Ownership, new: &Ownership) -> Option<OwnershipDelta> {
-        let entry = |new: &Owner| match (0..)
-            .zip(old.iter())
-            .find(|(_, old)| old.is(new) && old.api_version == new.api_version)
-        {
-            None => EntryDelta::New(Box::new(new.clone())),
-            Some((place, old)) => match Delta::between(Some(&old.fields.0), Some(&new.fields.0)) {
-                None if old.time == new.time => EntryDelta::Kept(place),
-                fields => EntryDelta::Edited(place, new.time.clone(), fields),
-            },
+        // A captured object can list one manager twice.
+        let mut used = vec![false; old.len()];
+        let entry = |new: &Owner| {
+            let is_same = |old: &Owner| old.is(new) && old.api_version == new.api_version;
+            let Some(place) = (0..old.len()).find(|place| !used[*place] && is_same(&old[*place])) else {
+                return EntryDelta::New(Box::new(new.clone()));
+            };
+            used[place] = true;
+            match Delta::between(Some(&old[place].fields.0), Some(&new.fields.0)) {
+                None if old[place].time == new.time => EntryDelta::Kept(place as u32),
+                fields => EntryDelta::Edited(place as u32, new.time.clone(), fields),
+            }
         };
         (old != new).then(|| OwnershipDelta(new.iter().map(entry).collect()))
     }
 
-    pub(crate) fn apply(&self, old: &Ownership) -> Result<Ownership, Mismatch> {
-        let was = |place: &u32| old.get(*place as usize).cloned().ok_or(Mismatch);
-        let mut new = EcoVec::with_capacity(self.0.len());
+    /// Each old entry is used at most once, so that it can be moved and changed in place.
+    pub(crate) fn apply(&self, ownership: &mut Ownership) -> Result<(), Mismatch> {
+        let mut old: Vec<_> = std::mem::take(&mut ownership.0).into_iter().map(Some).collect();
+        let mut was = |place: &u32| old.get_mut(*place as usize).and_then(Option::take).ok_or(Mismatch);
+        ownership.0 = EcoVec::with_capacity(self.0.len());
         for entry in &self.0 {
-            new.push(match entry {
+            ownership.0.push(match entry {
                 EntryDelta::Kept(place) => was(place)?,
                 EntryDelta::New(owner) => Owner::clone(owner),
                 EntryDelta::Edited(place, time, delta) => {
                     let mut owner = Owner { time: time.clone(), ..was(place)? };
-                    if let Some(delta) = delta {
-                        owner.fields.0 = delta.apply(Some(&owner.fields.0))?.ok_or(Mismatch)?;
-                    }
+                    delta.iter().try_for_each(|delta| delta.apply(&mut owner.fields.0))?;
                     owner
                 }
             });
         }
-        Ok(Ownership(new))
+        Ok(())
     }
 }

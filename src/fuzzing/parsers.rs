@@ -80,7 +80,9 @@ pub(super) fn managed_fields(input: &[u8]) {
     }
     let earlier = Ownership::parse(parsed.value.items().get(1..).unwrap_or(&[]), &[]).expect("they are among the read");
     if let Some(delta) = OwnershipDelta::between(&earlier, &ownership) {
-        assert_eq!(delta.apply(&earlier).expect("it was made from these"), ownership);
+        let mut folded = earlier.clone();
+        delta.apply(&mut folded).expect("it was made from these");
+        assert_eq!(folded, ownership);
     }
 }
 

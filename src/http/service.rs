@@ -114,7 +114,9 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
         let (service, (request, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
-            Ok(match read_body(body).await.map_err(NoRoute::Status).and_then(|body| service.answer(&request, body)) {
+            let answer = read_body(body).await.map_err(NoRoute::Status).and_then(|body| service.answer(&request, body));
+            let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));
+            Ok(match flushed.and(answer) {
                 Ok(response) => response,
                 Err(NoRoute::Status(status)) => refusal(&request, &status),
                 Err(NoRoute::Plain) => respond::text(404, "404 page not found\n"),

@@ -103,12 +103,16 @@ impl Exchange<'_> {
             });
             Ok(respond::with_body(200, content_type, Body::stream(chunks)))
         } else if target.name.is_empty() {
-            accept.list(read::list(&self.head, &target, &query)?)
+            accept.list(self.list(&target, &query)?)
         } else if matches!(target.subresource.as_str(), "log" | "exec" | "attach" | "portforward" | "proxy") {
             Err(Status::bad_request(format_args!("{} needs a kubelet, and this cluster runs none", target.subresource)))
         } else {
             accept.stored(200, &*read::get(&self.head, &target, &query)?)
         }
+    }
+
+    fn list(&self, target: &Target, query: &Query) -> Result<read::Page, Status> {
+        read::list(&self.head, |revision| self.store.covering(revision, &self.head), target, query)
     }
 
     /// Logs a write that its user may not make, so that the history shows which rule a role lacks.
@@ -132,7 +136,7 @@ impl Exchange<'_> {
             .iter()
             .find(|(_, of)| *of == verb)
             .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
-        let request = Request { uri: self.uri().into(), content_type, body: self.body.clone(), dry_run: false };
+        let request = Request { uri: self.uri().into(), content_type, body: self.body.clone().into(), dry_run: false };
         let (user, authenticator) = (self.user.clone(), Some(self.store.authenticator.clone()));
         let notes = self.store.current_reconcile().map(Note::Reconcile).into_iter().collect();
         Write { user, authenticator, notes, ..Write::sent(target, verb, actor, agent, request) }
@@ -146,7 +150,7 @@ impl Exchange<'_> {
 
     /// Deletes what a list would show, one object at a time, and answers with that list.
     fn delete_collection(&mut self, target: Target, accept: Renderer) -> Result<Response, Status> {
-        let page = read::list(&self.head, &target, &Query::of(self.uri()))?;
+        let page = self.list(&target, &Query::of(self.uri()))?;
         if page.items.is_empty() {
             self.write(target.clone(), Verb::DeleteCollection)?;
         }

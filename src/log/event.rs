@@ -6,7 +6,7 @@ use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Marker, Note, ObjectKey, Revision};
+use super::{Marker, Note, ObjectKey, Revision, Stowed};
 use crate::{
     fields::OwnershipDelta,
     value::{Delta, Str, Value},
@@ -58,6 +58,7 @@ pub struct Event {
     /// What came of it.
     pub outcome: Outcome,
     /// What else is known about it.
+    #[serde(default, skip_serializing_if = "<[Note]>::is_empty")]
     pub notes: Box<[Note]>,
 }
 
@@ -139,7 +140,7 @@ pub struct Request {
     /// The body's media type.
     pub content_type: Str,
     /// The body.
-    pub body: Bytes,
+    pub body: Stowed<Bytes>,
     /// Whether it asked for a dry run.
     pub dry_run: bool,
 }
@@ -162,10 +163,15 @@ pub struct Change {
     pub revision: Revision,
     /// Whether the object came, changed or went.
     pub effect: Effect,
+    pub(crate) deltas: Stowed<Deltas>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Deltas {
     /// To the object apart from its status, `resourceVersion` and `managedFields`.
-    pub(crate) object: Option<Delta>,
-    pub(crate) status: Option<Delta>,
-    pub(crate) ownership: Option<OwnershipDelta>,
+    pub object: Option<Delta>,
+    pub status: Option<Delta>,
+    pub ownership: Option<OwnershipDelta>,
 }
 
 /// What a change did to its object.

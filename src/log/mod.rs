@@ -4,21 +4,27 @@ mod body;
 mod event;
 mod fault;
 pub(crate) mod file;
+#[cfg(feature = "durable")]
+pub(crate) mod folder;
 mod key;
 mod marker;
 mod note;
+mod page;
 mod reconcile;
 mod source;
+mod stowed;
 mod webhook;
 
-pub(crate) use event::Entry;
 pub use event::{Change, Effect, Event, Origin, Outcome, Request, Verb};
+pub(crate) use event::{Deltas, Entry};
 pub use fault::{FaultKind, Strike};
 pub use key::{Collection, ObjectKey, Revision};
 pub(crate) use marker::{Marker, Settings};
 pub use note::Note;
 pub use reconcile::Reconcile;
 pub use source::{Doubt, Gap};
+pub(crate) use stowed::Shelf;
+pub use stowed::Stowed;
 pub use webhook::{WebhookCall, WebhookVerdict};
 
 /// Somewhere that keeps a copy of the log as it grows. A write is answered only after its entries were taken.

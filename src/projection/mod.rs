@@ -1,12 +1,20 @@
 //! Objects, status and ownership at any revision. Folding an event is the only way that they change.
 
 mod catalog;
+#[cfg(feature = "durable")]
+mod checkpoint;
 mod index;
+mod loader;
+mod parts;
 mod timeline;
 mod version;
 mod view;
 
 pub(crate) use catalog::definition_key;
+#[cfg(feature = "durable")]
+pub(crate) use checkpoint::Checkpoint;
+pub(crate) use loader::Loader;
+pub(crate) use parts::Parts;
 pub(crate) use timeline::Timeline;
-pub(crate) use version::{Parts, Version};
+pub(crate) use version::Version;
 pub(crate) use view::{Transition, View};

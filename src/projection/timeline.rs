@@ -6,12 +6,25 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::{Version, View, index::Index};
-use crate::log::{Collection, Entry, Marker, ObjectKey, Revision};
+use crate::{
+    log::{Collection, Entry, Event, Marker, ObjectKey, Revision},
+    value::Mismatch,
+};
 
 pub(crate) struct Timeline {
     /// The moment that this timeline continues from.
     pub(super) parent: Option<View>,
+    /// How far back it and its parents reach.
+    pub(super) floor: Floor,
     pub(super) own: RwLock<Segment>,
+}
+
+/// The earliest moment that memory has. It is the very start, unless what came before is left in a data folder.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Floor {
+    pub revision: Revision,
+    pub length: usize,
+    pub time: chrono::DateTime<chrono::Utc>,
 }
 
 #[derive(Default)]
@@ -35,12 +48,12 @@ pub(crate) enum FoldError {
 
 impl Timeline {
     pub(crate) fn empty() -> Arc<Timeline> {
-        Arc::new(Timeline { parent: None, own: RwLock::default() })
+        Arc::new(Timeline { parent: None, floor: Floor::default(), own: RwLock::default() })
     }
 
     /// A timeline that shares everything up to `parent`, and nothing after.
     pub(crate) fn after(parent: View) -> Arc<Timeline> {
-        Arc::new(Timeline { parent: Some(parent), own: RwLock::default() })
+        Arc::new(Timeline { floor: parent.timeline.floor, parent: Some(parent), own: RwLock::default() })
     }
 
     /// The present.
@@ -55,11 +68,20 @@ impl Timeline {
 
     /// The revision and log length that this timeline's own entries start after.
     pub(super) fn start(&self) -> (Revision, usize) {
-        self.parent.as_ref().map_or((Revision(0), 0), |parent| (parent.revision, parent.length))
+        self.parent.as_ref().map_or((self.floor.revision, self.floor.length), |parent| (parent.revision, parent.length))
     }
 
     /// Adds an entry to the log and folds it into the projections. Returns the version that it made, if any.
     pub(crate) fn append(&self, entry: Entry) -> Result<Option<Arc<Version>>, FoldError> {
+        self.append_with(entry, Version::fold)
+    }
+
+    /// Like `append`, with `fold` to make an event's version from the last one under its key.
+    pub(super) fn append_with(
+        &self,
+        entry: Entry,
+        fold: impl FnOnce(Option<Arc<Version>>, &Arc<Event>) -> Result<Version, Mismatch>,
+    ) -> Result<Option<Arc<Version>>, FoldError> {
         let (mut own, (revision, length)) = (self.own.write(), self.start());
         let length = length + own.entries.len() + 1;
         let mut made = None;
@@ -72,8 +94,8 @@ impl Timeline {
                 }
                 let index = own.collections.entry(event.key.collection.clone()).or_default();
                 let last = index.chain(&event.key).last().cloned().or_else(|| self.parent.as_ref()?.last(&event.key));
-                let version = Version::fold(last.as_deref(), event, change)
-                    .map_err(|_| FoldError::Mismatch(change.revision, Box::new(event.key.clone())))?;
+                let version =
+                    fold(last, event).map_err(|_| FoldError::Mismatch(change.revision, Box::new(event.key.clone())))?;
                 index.push(made.insert(Arc::new(version)).clone());
                 own.lengths.push(length);
             }

@@ -5,62 +5,19 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use super::parts::{Folded, Parts};
 use crate::{
-    fields::{Ownership, OwnershipDelta},
-    log::{Change, Effect, Event, ObjectKey, Revision},
+    log::{Effect, Event, ObjectKey, Revision},
     schema::{Resource, custom::Definition},
-    value::{Delta, Mismatch, Value},
+    value::{Mismatch, Value},
 };
-
-/// The three projections of one object. An API object is these put together, with its revision.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct Parts {
-    /// Everything but `status`, `metadata.resourceVersion` and `metadata.managedFields`.
-    pub object: Value,
-    pub status: Option<Value>,
-    pub ownership: Ownership,
-}
-
-impl Parts {
-    pub(crate) fn split(mut object: Value, ownership: Ownership) -> Parts {
-        object.remove("metadata.resourceVersion");
-        Parts { status: object.remove("status"), object, ownership }
-    }
-
-    /// The change from `old` to these parts, unless there is none.
-    pub(crate) fn change_from(&self, old: Option<&Parts>, revision: Revision) -> Option<Change> {
-        let change = Change {
-            revision,
-            effect: if old.is_some() { Effect::Modified } else { Effect::Created },
-            object: Delta::between(old.map(|old| &old.object), Some(&self.object)),
-            status: Delta::between(old.and_then(|old| old.status.as_ref()), self.status.as_ref()),
-            ownership: OwnershipDelta::between(
-                old.map_or(&Ownership::default(), |old| &old.ownership),
-                &self.ownership,
-            ),
-        };
-        (change.object.is_some() || change.status.is_some() || change.ownership.is_some()).then_some(change)
-    }
-
-    fn fold(&self, change: &Change) -> Result<Parts, Mismatch> {
-        let fold =
-            |delta: &Option<Delta>, old: Option<&Value>| delta.as_ref().map_or(Ok(old.cloned()), |d| d.apply(old));
-        Ok(Parts {
-            object: fold(&change.object, Some(&self.object))?
-                .filter(|object| object.as_map().is_some())
-                .ok_or(Mismatch)?,
-            status: fold(&change.status, self.status.as_ref())?,
-            ownership: change.ownership.as_ref().map_or(Ok(self.ownership.clone()), |d| d.apply(&self.ownership))?,
-        })
-    }
-}
 
 /// A link of an object's version chain. After a deletion it holds the object's last state.
 pub(crate) struct Version {
     pub revision: Revision,
     /// The event that made it.
     pub event: Arc<Event>,
-    pub parts: Parts,
+    pub parts: Folded,
     /// How many objects have been created under this key, this one included.
     pub incarnation: u32,
     encoded: Mutex<Encoded>,
@@ -76,18 +33,31 @@ enum Encoded {
 }
 
 impl Version {
-    pub(super) fn fold(last: Option<&Version>, event: &Arc<Event>, change: &Change) -> Result<Version, Mismatch> {
+    /// The version that `event` makes of the `last` one under its key.
+    pub(super) fn fold(last: Option<Arc<Version>>, event: &Arc<Event>) -> Result<Version, Mismatch> {
+        let parts = Parts::after(last.as_deref().filter(|last| last.exists()), event.change().ok_or(Mismatch)?)?;
+        Version::after(last, event, Some(parts))
+    }
+
+    /// Like `fold`, for a change that is known to fit. Without its `parts`, it is folded again when they are read.
+    pub(super) fn after(
+        last: Option<Arc<Version>>,
+        event: &Arc<Event>,
+        parts: Option<Parts>,
+    ) -> Result<Version, Mismatch> {
+        let change = event.change().ok_or(Mismatch)?;
         let is_new = change.effect == Effect::Created;
-        let parts = match last.filter(|last| last.exists()) {
-            None if is_new => Parts::default().fold(change)?,
-            Some(live) if !is_new => live.parts.fold(change)?,
-            _ => return Err(Mismatch),
-        };
+        let incarnation = last.as_ref().map_or(0, |last| last.incarnation) + u32::from(is_new);
+        let live = last.filter(|last| last.exists());
+        if live.is_some() == is_new {
+            return Err(Mismatch);
+        }
+        let later = || Folded::Later { live, event: event.clone(), parts: OnceLock::new() };
         Ok(Version {
             revision: change.revision,
             event: event.clone(),
-            parts,
-            incarnation: last.map_or(0, |last| last.incarnation) + u32::from(is_new),
+            parts: parts.map_or_else(later, Folded::Now),
+            incarnation,
             encoded: Mutex::new(if change.effect == Effect::Deleted { Encoded::Superseded } else { Encoded::NotYet }),
             definition: OnceLock::new(),
         })

@@ -32,6 +32,12 @@ impl View {
         self.length
     }
 
+    /// The revision and length of the earliest moment that it reaches back to. It knows the objects that were live
+    /// then, and nothing else of what came before.
+    pub(crate) fn floor(&self) -> (Revision, usize) {
+        (self.timeline.floor.revision, self.timeline.floor.length)
+    }
+
     /// This view, then the ones that it was forked from.
     fn lineage(&self) -> impl Iterator<Item = &View> {
         std::iter::successors(Some(self), |view| view.timeline.parent.as_ref())
@@ -44,13 +50,13 @@ impl View {
         all
     }
 
-    /// The moment just after `revision` was made, unless that is in this view's future.
+    /// The moment just after `revision` was made, unless that is in this view's future or below its floor.
     pub(crate) fn at(&self, revision: Revision) -> Option<View> {
-        if revision > self.revision {
+        if revision > self.revision || revision < self.floor().0 {
             return None;
         }
         let Some(View { timeline, .. }) = self.lineage().find(|view| view.timeline.start().0 < revision) else {
-            return Some(Timeline::empty().head());
+            return Some(View { timeline: self.lineage().last()?.timeline.clone(), revision, length: self.floor().1 });
         };
         let length = timeline.own.read().lengths[(revision.0 - timeline.start().0.0 - 1) as usize];
         Some(View { timeline: timeline.clone(), revision, length })
@@ -62,6 +68,15 @@ impl View {
             let first = view.timeline.start().1;
             let range = start.clamp(first, view.length) - first..view.length - first;
             all.extend_from_slice(&view.timeline.own.read().entries[range]);
+        })
+    }
+
+    /// The markers up to this moment, oldest first.
+    #[cfg(feature = "durable")]
+    pub(super) fn markers(&self) -> Vec<Arc<Marker>> {
+        self.gather(|view, all| {
+            let own = view.timeline.own.read();
+            all.extend(own.markers.iter().filter(|(length, _)| *length <= view.length).map(|(_, it)| it.clone()));
         })
     }
 
@@ -92,7 +107,7 @@ impl View {
                 .rev()
                 .find_map(|entry| Some(entry.as_event()?.time))
         });
-        of_event.unwrap_or_default().max(self.settings().time)
+        of_event.unwrap_or(self.timeline.floor.time).max(self.settings().time)
     }
 
     /// The object under a key, if there is one.
@@ -170,7 +185,7 @@ impl View {
         all
     }
 
-    /// The first `most` changes to a collection after a revision, in order.
+    /// The first `most` changes to a collection after a revision, which is not below the floor, in order.
     pub(crate) fn changes(&self, collection: &Collection, after: Revision, most: usize) -> Vec<Transition> {
         let versions = self.gather(|view, all| {
             if let Some(index) = view.timeline.own.read().collections.get(collection) {
@@ -187,8 +202,8 @@ impl View {
         Transition { before, after }
     }
 
-    /// Whether any object of a collection has changed since a revision.
+    /// Whether any object of a collection has changed since a revision, or may have.
     pub(crate) fn has_changed(&self, collection: &Collection, since: Revision) -> bool {
-        !self.changes(collection, since, 1).is_empty()
+        since < self.floor().0 || !self.changes(collection, since, 1).is_empty()
     }
 }

@@ -79,9 +79,18 @@ impl Store {
         entries: Vec<Entry>,
     ) -> io::Result<Vec<Arc<Version>>> {
         journals.iter_mut().try_for_each(|journal| journal.append(&entries))?;
-        let mut made = Vec::new();
+        #[cfg(feature = "durable")]
+        if let Some(archive) = &self.archive {
+            if let Some(next) = archive.next_stretch(|| self.head()) {
+                *self.timeline.write() = next;
+                // So that the watches of quiet collections do not fall behind by whole stretches.
+                self.signals.lock().values().for_each(|signal| signal.notify_waiters());
+            }
+            archive.append(&entries)?;
+        }
+        let (timeline, mut made) = (self.timeline.read(), Vec::new());
         for entry in entries {
-            made.extend(self.timeline.append(entry).map_err(io::Error::other)?);
+            made.extend(timeline.append(entry).map_err(io::Error::other)?);
         }
         let signals = self.signals.lock();
         for collection in made.iter().map(|version| &version.key().collection) {

@@ -1,19 +1,24 @@
 //! One log with its projections: append, watch, fork.
 
 mod activity;
+#[cfg(feature = "durable")]
+pub(crate) mod archive;
 mod bootstrap;
 mod bootstrap_rbac;
 mod cause;
 mod clock;
 mod commit;
+mod durable;
 mod watch;
 
 use std::sync::Arc;
 
 use activity::Activity;
+#[cfg(feature = "durable")]
+pub(crate) use archive::Archive;
 pub(crate) use clock::Clock;
 pub(crate) use commit::Payload;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 pub(crate) use watch::Watcher;
@@ -25,7 +30,10 @@ use crate::{
 };
 
 pub(crate) struct Store {
-    timeline: Arc<Timeline>,
+    /// Only a store with an archive ever replaces it.
+    timeline: RwLock<Arc<Timeline>>,
+    #[cfg(feature = "durable")]
+    archive: Option<Archive>,
     pub settings: Settings,
     pub clock: Clock,
     pub authenticator: Arc<Authenticator>,
@@ -54,7 +62,9 @@ impl Store {
 
     fn on(timeline: Arc<Timeline>, settings: Settings, clock: Clock) -> Store {
         Store {
-            timeline,
+            timeline: RwLock::new(timeline),
+            #[cfg(feature = "durable")]
+            archive: None,
             settings,
             clock,
             journals: Mutex::default(),
@@ -66,13 +76,13 @@ impl Store {
 
     /// The present.
     pub(crate) fn head(&self) -> View {
-        self.timeline.head()
+        self.timeline.read().head()
     }
 
     /// Gives `journal` the log so far, and from now on each entry before its write is answered.
     pub(crate) fn add_journal(&self, mut journal: Box<dyn Journal>) -> std::io::Result<()> {
         let mut journals = self.journals.lock();
-        journal.append(&self.head().entries_from(0))?;
+        journal.append(&self.whole().map_err(std::io::Error::other)?.entries_from(0))?;
         journals.push(journal);
         Ok(())
     }

@@ -66,7 +66,14 @@ impl Watcher {
             // Made before the read, so that no change can fall between the two.
             let changed = signal.notified();
             let head = self.store.head();
-            let changes = head.changes(&self.collection, self.cursor, BATCH);
+            let stretch = match self.store.flushed().await.and_then(|()| self.store.covering(self.cursor, &head)) {
+                Ok(stretch) => stretch,
+                Err(error) => {
+                    self.is_over = true;
+                    return Some(vec![Notice::Error(Status::internal(error))]);
+                }
+            };
+            let changes = stretch.changes(&self.collection, self.cursor, BATCH);
             if let Some(last) = changes.last() {
                 self.cursor = last.after.revision;
                 let notices: Vec<_> = changes.into_iter().filter_map(|change| self.filter.notice(change)).collect();
@@ -74,6 +81,10 @@ impl Watcher {
                     continue;
                 }
                 return Some(notices);
+            }
+            self.cursor = self.cursor.max(stretch.revision());
+            if stretch.revision() < head.revision() {
+                continue;
             }
             let now = Instant::now();
             if let Some((due, told)) = self.bookmark.as_mut().filter(|(due, _)| *due <= now) {

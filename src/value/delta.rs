@@ -60,36 +60,32 @@ impl Delta {
         Some(Delta::Splice(head as u32, (old.len() - tail) as u32, new[..new.len() - tail].into()))
     }
 
-    /// The value after this change.
-    pub(crate) fn apply(&self, old: Option<&Value>) -> Result<Option<Value>, Mismatch> {
-        Ok(Some(match (self, old) {
-            (Delta::Set(value), _) => value.clone(),
-            (Delta::Remove, _) => return Ok(None),
-            (Delta::Members(changes), Some(Value::Map(old))) => {
-                let mut new = old.clone();
+    /// Makes this change to a value. If it does not fit, the value may be left half changed.
+    pub(crate) fn apply(&self, value: &mut Value) -> Result<(), Mismatch> {
+        match (self, value) {
+            (Delta::Set(new), value) => *value = new.clone(),
+            (Delta::Members(changes), Value::Map(map)) => {
                 for (key, delta) in changes {
-                    match delta.apply(old.get(key))? {
-                        Some(value) => new.insert(key.clone(), value),
-                        None => drop(new.remove(key)),
+                    match delta {
+                        Delta::Remove => drop(map.remove(key)),
+                        Delta::Set(new) => map.insert(key.clone(), new),
+                        delta => delta.apply(map.get_mut(key).ok_or(Mismatch)?)?,
                     }
                 }
-                Value::Map(new)
             }
-            (Delta::Items(changes), Some(Value::List(old))) => {
-                let mut new = old.clone();
+            (Delta::Items(changes), Value::List(items)) => {
                 for (index, delta) in changes {
-                    let item = new.make_mut().get_mut(*index as usize).ok_or(Mismatch)?;
-                    *item = delta.apply(Some(item))?.ok_or(Mismatch)?;
+                    delta.apply(items.make_mut().get_mut(*index as usize).ok_or(Mismatch)?)?;
                 }
-                Value::List(new)
             }
-            (Delta::Splice(start, removed, inserted), Some(Value::List(old))) => {
-                let (head, rest) = old.split_at_checked(*start as usize).ok_or(Mismatch)?;
+            (Delta::Splice(start, removed, inserted), Value::List(items)) => {
+                let (head, rest) = items.split_at_checked(*start as usize).ok_or(Mismatch)?;
                 let tail = rest.get(*removed as usize..).ok_or(Mismatch)?;
-                Value::List(head.iter().chain(inserted).chain(tail).cloned().collect::<List>())
+                *items = head.iter().chain(inserted).chain(tail).cloned().collect::<List>();
             }
             _ => return Err(Mismatch),
-        }))
+        }
+        Ok(())
     }
 }
 
@@ -113,18 +109,16 @@ mod tests {
     fn a_delta_rebuilds_the_new_value_from_the_old() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
-            let (old, new) = (random(&mut rng, 3), random(&mut rng, 3));
-            match Delta::between(Some(&old), Some(&new)) {
-                Some(delta) => assert_eq!(delta.apply(Some(&old)).unwrap(), Some(new)),
-                None => assert_eq!(old, new),
-            }
+            let (mut value, new) = (random(&mut rng, 3), random(&mut rng, 3));
+            Delta::between(Some(&value), Some(&new)).iter().for_each(|delta| delta.apply(&mut value).unwrap());
+            assert_eq!(value, new);
         }
     }
 
     #[test]
     fn a_delta_refuses_a_value_that_it_was_not_made_from() {
-        assert!(Delta::Splice(1, 2, Box::new([])).apply(Some(&[1].into())).is_err());
-        assert!(Delta::Items(Box::new([(0, Delta::Remove)])).apply(Some(&[1].into())).is_err());
-        assert!(Delta::Members(Box::new([])).apply(None).is_err());
+        assert!(Delta::Splice(1, 2, Box::new([])).apply(&mut [1].into()).is_err());
+        assert!(Delta::Items(Box::new([(0, Delta::Remove)])).apply(&mut [1].into()).is_err());
+        assert!(Delta::Members(Box::new([])).apply(&mut Value::Null).is_err());
     }
 }

@@ -132,7 +132,7 @@ async fn refused_and_idle_writes_are_events_that_take_no_revision() {
     assert!(
         matches!(outcomes[..], [Outcome::Changed(_), Outcome::Unchanged, Outcome::Rejected(status)] if status["reason"] == "AlreadyExists")
     );
-    assert_eq!(events[1].request.body, "{}");
+    assert_eq!(*events[1].request.body, "{}");
     assert_eq!(cluster.revision().0, start.0 + 1);
 }
 

@@ -81,15 +81,16 @@ fn a_file_that_is_no_recording_or_a_newer_one_is_refused_by_name() -> Result<()>
 #[test]
 fn frames_with_good_checksums_and_bad_content_are_refused_with_their_offset() -> Result<()> {
     let cause = |plain: &[u8]| refusal(&file_of(1, &[(b'S', &zstd::encode_all(plain, 1)?)]));
+    let record = |bytes: &[u8]| cause(&[&(bytes.len() as u32).to_le_bytes(), bytes].concat());
     let lead = "the recording FILE is damaged at byte 16:";
 
     assert_eq!(cause(&vec![0; (64 << 20) + 1])?, format!("{lead} a frame is larger than the limit of 64 MiB"));
-    assert!(cause(b"\xc0")?.ends_with("it is nil"));
+    assert!(cause(b"\x09\0\0\0\xc0")?.ends_with("an entry is cut short"));
     let nested = (0..400).fold(json!(0), |inner, _| json!([inner]));
     let event =
         json!([0, "Client", "", "", "Seed", "", [["", ""], "", ""], "", "", ["", "", "", false], {"Rejected": nested}]);
-    assert!(cause(&rmp_serde::to_vec(&json!({"e": event}))?)?.ends_with("depth limit exceeded"));
-    assert!(cause(b"\x81\xa1e\x91")?.starts_with(&format!("{lead} an entry is malformed")));
+    assert!(record(&rmp_serde::to_vec(&json!({"e": event}))?)?.ends_with("depth limit exceeded"));
+    assert!(record(b"\x81\xa1e\x91")?.starts_with(&format!("{lead} an entry is malformed")));
     assert!(refusal(&file_of(1, &[(b'S', b"not zstd")]))?.starts_with(&format!("{lead} a frame does not decompress")));
     assert!(refusal(&[file_of(1, &[(b'E', b"")]), vec![0]].concat())?.ends_with("bytes after the recording's end"));
     Ok(())

@@ -54,7 +54,7 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
 
     let past = storage.as_ref().filter(|storage| storage.log.exists()).map(|storage| cli::open(&storage.log));
     let is_new = past.is_none();
-    let store = serve::store(past.transpose()?.map(|recording| recording.view));
+    let store = Arc::new(serve::store(past.transpose()?.map(|recording| recording.view)));
     if is_new {
         set_service_range(&store, &ranges)?;
     }

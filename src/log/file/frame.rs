@@ -10,6 +10,8 @@ pub(super) const MAGIC: &[u8; 8] = b"\x89REWIND\n";
 const FILE_HEADER: usize = 16;
 const FRAME_HEADER: usize = 13;
 
+/// A run takes no further frame once it holds this much. Runs can be decoded side by side.
+pub(super) const RUN_BYTES: usize = 2 << 20;
 /// The most that a frame may hold once it is decompressed.
 pub(super) const MOST_PLAIN_BYTES: usize = 64 << 20;
 /// Bytes that do not compress grow by less than this allows.

@@ -9,19 +9,16 @@ use std::{
     thread::{self, ScopedJoinHandle},
 };
 
-use serde::{Deserialize, de::IgnoredAny};
-use zstd::stream::raw::{DParameter, Decoder, InBuffer, Operation, OutBuffer};
-
 use super::{
     ReadError,
-    frame::{Frame, Frames, Kind, MOST_PLAIN_BYTES, too_large},
+    frame::{Frame, Frames, Kind, MOST_PLAIN_BYTES, RUN_BYTES, too_large},
 };
-use crate::{log::Entry, value::MAX_DEPTH};
+use crate::log::{
+    Entry, Shelf,
+    page::{self, Inflater, Page},
+};
 
-/// Bounds the memory that a file can make the decompressor take: 8 MiB.
-const MOST_WINDOW_LOG: u32 = 23;
-const RUNS_AHEAD: usize = 4;
-const NIL: u8 = 0xc0;
+const RUNS_AHEAD: usize = 2;
 
 /// The end of a recording that was never finished, or was cut short. Everything before it is intact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,15 +40,16 @@ impl fmt::Display for TornTail {
     }
 }
 
-/// Hands each entry to `fold`, in order. An entry that `fold` refuses is damage.
+/// Hands each entry to `fold`, in order. An entry that `fold` refuses is damage. Those of all runs but the last
+/// come with the place from which they can be read again.
 pub(crate) fn read<E: ToString>(
     path: &Path,
-    mut fold: impl FnMut(Entry) -> Result<(), E>,
+    mut fold: impl FnMut(Entry, Option<Shelf>) -> Result<(), E>,
 ) -> Result<Option<TornTail>, ReadError> {
     let file = File::open(path)?;
     let mut frames = Frames::open(BufReader::with_capacity(1 << 16, &file))?;
     let mut fold_run = |run: Decoded| {
-        run?.into_iter().try_for_each(|(offset, entry)| fold(entry).map_err(|error| ReadError::at(offset, error)))
+        run?.into_iter().try_for_each(|(at, entry, shelf)| fold(entry, shelf).map_err(|error| ReadError::at(at, error)))
     };
     // Other threads decode the runs ahead while this one folds. The last, which is all of a small file, needs none.
     let is_finished = thread::scope(|scope| {
@@ -62,7 +60,7 @@ pub(crate) fn read<E: ToString>(
                 Ok(Some(frame)) if frame.kind != Kind::End => {
                     if frame.kind == Kind::Start && !run.is_empty() {
                         let whole = std::mem::take(&mut run);
-                        ahead.push_back(thread::Builder::new().spawn_scoped(scope, move || decode(&whole))?);
+                        ahead.push_back(thread::Builder::new().spawn_scoped(scope, move || decode(&whole, true))?);
                     }
                     run.push(frame);
                 }
@@ -70,7 +68,7 @@ pub(crate) fn read<E: ToString>(
             }
             ahead.drain(..ahead.len().saturating_sub(RUNS_AHEAD)).map(wait).try_for_each(&mut fold_run)?;
         };
-        ahead.into_iter().map(wait).chain([decode(&run)]).try_for_each(&mut fold_run)?;
+        ahead.into_iter().map(wait).chain([decode(&run, false)]).try_for_each(&mut fold_run)?;
         ending.map(|end| end.is_some())
     })?;
     let (offset, length) = (frames.position.offset, file.metadata()?.len());
@@ -78,51 +76,24 @@ pub(crate) fn read<E: ToString>(
 }
 
 /// A run's entries, each with the offset of its frame.
-type Decoded = Result<Vec<(u64, Entry)>, ReadError>;
+type Decoded = Result<Vec<(u64, Entry, Option<Shelf>)>, ReadError>;
 
-fn decode(frames: &[Frame]) -> Decoded {
-    let (mut stream, mut entries) = (Stream { decoder: Decoder::new()?, plain: Vec::new() }, Vec::new());
-    stream.decoder.set_parameter(DParameter::WindowLogMax(MOST_WINDOW_LOG))?;
+fn decode(frames: &[Frame], is_shelved: bool) -> Decoded {
+    let (mut stream, mut entries) = (Inflater::new()?, Vec::new());
+    let page = is_shelved.then(|| Page::new(frames.iter().flat_map(|frame| &frame.payload).copied().collect()));
     for frame in frames {
-        let malformed = |why: &dyn fmt::Display| ReadError::at(frame.offset, format!("an entry is malformed: {why}"));
-        stream.decompress(frame)?;
-        // The reader that copies nothing cannot say where it is, so a nil marks the end.
-        stream.plain.push(NIL);
-        let mut input = rmp_serde::Deserializer::from_read_ref(&stream.plain);
-        // A delta spends two levels on each of its value's.
-        input.set_max_depth(3 * MAX_DEPTH);
-        while let Some(entry) = Option::deserialize(&mut input).map_err(|error| malformed(&error))? {
-            entries.push((frame.offset, entry));
+        let (start, damage) = (stream.plain.len(), |cause| ReadError::at(frame.offset, cause));
+        if start >= RUN_BYTES {
+            return Err(damage(format!("a run goes on past the limit of {} MiB", RUN_BYTES >> 20)));
         }
-        if IgnoredAny::deserialize(&mut input).is_ok() {
-            return Err(malformed(&"it is nil"));
+        let fits = stream.take(&frame.payload, start + MOST_PLAIN_BYTES);
+        if !fits.map_err(|error| damage(format!("a frame does not decompress: {error}")))? {
+            return Err(too_large(frame.offset));
+        }
+        for record in page::records(&stream.plain, start) {
+            let (offset, entry) = record.map_err(damage)?;
+            entries.push((frame.offset, entry, page.clone().map(|page| Shelf { page, offset: offset as u32 })));
         }
     }
     Ok(entries)
-}
-
-/// The zstd stream of one run, and what its latest frame held.
-struct Stream {
-    decoder: Decoder<'static>,
-    plain: Vec<u8>,
-}
-
-impl Stream {
-    fn decompress(&mut self, frame: &Frame) -> Result<(), ReadError> {
-        self.plain.clear();
-        let mut input = InBuffer::around(&frame.payload);
-        loop {
-            let length = self.plain.len();
-            self.plain.reserve_exact(length.clamp(1 << 16, 4 << 20));
-            self.decoder
-                .run(&mut input, &mut OutBuffer::around_pos(&mut self.plain, length))
-                .map_err(|error| ReadError::at(frame.offset, format_args!("a frame does not decompress: {error}")))?;
-            if self.plain.len() > MOST_PLAIN_BYTES {
-                return Err(too_large(frame.offset));
-            }
-            if input.pos() == frame.payload.len() && self.plain.len() < self.plain.capacity() {
-                return Ok(());
-            }
-        }
-    }
 }

@@ -8,17 +8,15 @@ use std::{
 
 use zstd::stream::write::Encoder;
 
-use super::frame::{Kind, MAGIC, MOST_PLAIN_BYTES, Position};
+use super::frame::{Kind, MAGIC, MOST_PLAIN_BYTES, Position, RUN_BYTES};
 use crate::{
-    log::{Entry, Journal},
+    log::{Entry, Journal, page},
     private_file::Draft,
 };
 
 const LEVEL: i32 = 3;
 /// Where the history so far is cut into frames.
 const FRAME_BYTES: usize = 1 << 20;
-/// Where a new run starts. Runs can be decoded side by side.
-const RUN_BYTES: usize = 4 << 20;
 
 /// What may be at a recording's path already.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +68,7 @@ impl Recorder {
             if self.draft.is_some() && self.plain.len() >= FRAME_BYTES {
                 self.put_plain()?;
             }
-            rmp_serde::encode::write(&mut self.plain, entry).map_err(io::Error::other)?;
+            page::put_record(&mut self.plain, entry)?;
         }
         self.put_plain()
     }

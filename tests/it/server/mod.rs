@@ -1,6 +1,8 @@
 //! Tests that drive the real binary as a server.
 
+mod data_folder;
 mod envtest;
 pub mod process;
 mod recording;
 mod serve;
+mod sigkill;

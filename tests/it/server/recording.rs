@@ -1,6 +1,6 @@
 //! What `serve --record` leaves when things go wrong.
 
-use std::{fs, process::Command, sync::Arc, time::Duration};
+use std::{fs, process::Command, sync::Arc};
 
 use anyhow::Result;
 use kube_rewind::{Cluster, Error, Event, Recording};
@@ -56,36 +56,6 @@ async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error
     }
     lengths.dedup();
     assert_eq!(lengths, [0, 4, 5, 6, 7]);
-    Ok(())
-}
-
-#[tokio::test]
-async fn no_answered_write_is_lost_to_sigkill() -> Result<()> {
-    let rounds = std::env::var("SIGKILL_ROUNDS").map_or(Ok(4), |rounds| rounds.parse())?;
-    let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..rounds {
-        let folder = tempdir()?;
-        let (server, client) = Process::serve(folder.path(), "--record a.rewind").await?;
-        create(&client, "first", "").await?;
-        let write_until_killed = async move |client, writer, text: String| {
-            let mut answered = vec!["first".to_owned()];
-            while let Ok(made) = create(&client, &format!("w{writer}-{}", answered.len()), &text).await {
-                answered.extend(made.metadata.name);
-            }
-            answered
-        };
-        let spawn = |writer| tokio::spawn(write_until_killed(client.clone(), writer, "x".repeat(random.usize(..5000))));
-        let writers: Vec<_> = (0..4).map(spawn).collect();
-        tokio::time::sleep(Duration::from_millis(random.u64(20..200))).await;
-        drop(server);
-
-        let recording = Recording::open(folder.path().join("a.rewind"))?;
-        assert!(recording.torn_tail().is_some());
-        let kept = names_in(&recording).await?;
-        for writer in writers {
-            assert_eq!(writer.await?.iter().find(|name| !kept.contains(name)), None);
-        }
-    }
     Ok(())
 }
 

@@ -17,7 +17,8 @@ fn bind_named_pod(tx: &mut Transaction, mut binding: Value) -> Result<Reply, Sta
     let (pods, sent) = (builtin::resource("", "v1", "pods").ok_or_else(Status::no_such_path)?, tx.write);
     let target =
         Target::new(pods, &sent.target.namespace, binding.at("metadata.name").text()).with_subresource("binding");
-    let request = Request { body: binding.to_string().into(), content_type: Str::default(), ..sent.request.clone() };
+    let request =
+        Request { body: binding.to_string().into_bytes().into(), content_type: Str::default(), ..sent.request.clone() };
     let mut write = Write::sent(target, Verb::Create, sent.actor.clone(), &sent.manager, request);
     write.origin = sent.origin;
     tx.also(&write)

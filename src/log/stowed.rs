@@ -1,0 +1,113 @@
+//! The bulky parts of an event, which a long history leaves compressed until they are read.
+
+use std::{
+    fmt,
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
+
+use bytes::Bytes;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Entry, Event, Outcome, page::Page};
+
+/// Where an event's record is.
+#[derive(Clone)]
+pub(crate) struct Shelf {
+    pub(super) page: Arc<Page>,
+    pub(super) offset: u32,
+}
+
+/// A part of an event, which derefs to `T`. That of an opened recording may be unpacked on first use.
+#[derive(Clone)]
+pub struct Stowed<T>(Place<T>);
+
+#[derive(Clone)]
+enum Place<T> {
+    Here(T),
+    Away { shelf: Shelf, pick: fn(&Event) -> T, unpacked: OnceLock<Box<T>> },
+}
+
+impl Event {
+    /// Lets go of the request's body and the change's deltas, which `shelf` holds too.
+    pub(crate) fn stow(&mut self, shelf: Shelf) {
+        if let Outcome::Changed(change) = &mut self.outcome {
+            let pick = |event: &Event| event.change().map(|change| (*change.deltas).clone()).unwrap_or_default();
+            change.deltas = Stowed(Place::Away { shelf: shelf.clone(), pick, unpacked: OnceLock::new() });
+        }
+        let pick = |event: &Event| (*event.request.body).clone();
+        self.request.body = Stowed(Place::Away { shelf, pick, unpacked: OnceLock::new() });
+    }
+}
+
+impl<T> Stowed<T> {
+    /// Reads it without keeping it unpacked.
+    pub(crate) fn peek<R>(&self, read: impl FnOnce(&T) -> R) -> R {
+        match &self.0 {
+            Place::Away { shelf, pick, unpacked } if unpacked.get().is_none() => read(&shelf.unpack(*pick)),
+            _ => read(self),
+        }
+    }
+}
+
+impl Shelf {
+    fn unpack<T>(&self, pick: fn(&Event) -> T) -> T {
+        match self.page.entry_at(self.offset) {
+            Entry::Event(event) => pick(&event),
+            Entry::Marker(_) => unreachable!("only events are stowed"),
+        }
+    }
+}
+
+impl<T> Deref for Stowed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        match &self.0 {
+            Place::Here(part) => part,
+            Place::Away { shelf, pick, unpacked } => unpacked.get_or_init(|| Box::new(shelf.unpack(*pick))),
+        }
+    }
+}
+
+impl<T> From<T> for Stowed<T> {
+    fn from(part: T) -> Stowed<T> {
+        Stowed(Place::Here(part))
+    }
+}
+
+impl From<Vec<u8>> for Stowed<Bytes> {
+    fn from(bytes: Vec<u8>) -> Stowed<Bytes> {
+        Bytes::from(bytes).into()
+    }
+}
+
+impl<T: Default> Default for Stowed<T> {
+    fn default() -> Stowed<T> {
+        T::default().into()
+    }
+}
+
+impl<T: PartialEq> PartialEq for Stowed<T> {
+    fn eq(&self, other: &Stowed<T>) -> bool {
+        self.peek(|part| other.peek(|other| part == other))
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Stowed<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.peek(|part| part.fmt(out))
+    }
+}
+
+impl<T: Serialize> Serialize for Stowed<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.peek(|part| part.serialize(out))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Stowed<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Stowed<T>, D::Error> {
+        T::deserialize(input).map(Stowed::from)
+    }
+}

@@ -1,0 +1,80 @@
+//! The state at one moment without the history behind it, from which a timeline can go on.
+
+use std::{mem::discriminant, sync::Arc};
+
+use chrono::{DateTime, Utc};
+use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Timeline, Version, View,
+    timeline::{Floor, Segment},
+};
+use crate::log::{Entry, Event, Marker, Outcome, Request, Revision};
+
+pub(crate) struct Checkpoint {
+    floor: Floor,
+    /// The latest of each kind.
+    markers: Vec<Arc<Marker>>,
+    objects: Vec<Arc<Version>>,
+}
+
+/// What a checkpoint's entries do not say: its time, and each object's incarnation.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summary(#[serde(with = "chrono::serde::ts_microseconds")] DateTime<Utc>, Vec<u32>);
+
+impl Checkpoint {
+    pub(crate) fn of(view: &View) -> Checkpoint {
+        let mut markers: Vec<Arc<_>> = Vec::new();
+        for marker in view.markers().into_iter().rev() {
+            if markers.iter().all(|later| discriminant(&**later) != discriminant(&*marker)) {
+                markers.insert(0, marker);
+            }
+        }
+        let live = view.collections().into_iter().flat_map(|collection| view.list(&collection, ""));
+        let floor = Floor { revision: view.revision(), length: view.length(), time: view.time() };
+        Checkpoint { floor, markers, objects: live.collect() }
+    }
+
+    /// A timeline that starts here.
+    pub(crate) fn timeline(&self) -> Arc<Timeline> {
+        let markers = self.markers.iter().map(|marker| (self.floor.length, marker.clone())).collect();
+        let (mut own, mut objects) = (Segment { markers, ..Segment::default() }, self.objects.clone());
+        objects.sort_by_key(|version| version.revision);
+        for version in objects {
+            own.collections.entry(version.key().collection.clone()).or_default().push(version);
+        }
+        Arc::new(Timeline { parent: None, floor: self.floor, own: RwLock::new(own) })
+    }
+
+    /// The markers, and for each object an event that would create it as it is.
+    pub(crate) fn to_entries(&self) -> (Summary, Vec<Entry>) {
+        let creation = |version: &Arc<Version>| {
+            let outcome = Outcome::Changed(version.parts.change_from(None, version.revision)?);
+            let (request, notes) = (Request::default(), Box::default());
+            Some(Entry::Event(Arc::new(Event { request, outcome, notes, ..Event::clone(&version.event) })))
+        };
+        let markers = self.markers.iter().cloned().map(Entry::Marker);
+        let summary = Summary(self.floor.time, self.objects.iter().map(|version| version.incarnation).collect());
+        (summary, markers.chain(self.objects.iter().filter_map(creation)).collect())
+    }
+
+    pub(crate) fn from_entries(
+        (revision, length): (Revision, usize),
+        Summary(time, incarnations): Summary,
+        entries: Vec<Entry>,
+    ) -> Option<Checkpoint> {
+        let (mut markers, mut objects) = (Vec::new(), Vec::new());
+        for entry in entries {
+            match entry {
+                Entry::Marker(marker) => markers.push(marker),
+                Entry::Event(event) => {
+                    let mut version = Version::fold(None, &event).ok()?;
+                    version.incarnation = *incarnations.get(objects.len())?;
+                    objects.push(Arc::new(version));
+                }
+            }
+        }
+        Some(Checkpoint { floor: Floor { revision, length, time }, markers, objects })
+    }
+}

@@ -1,0 +1,101 @@
+//! The three projections of one object, and folding a change into them.
+
+use std::{
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
+
+use super::Version;
+use crate::{
+    fields::{Ownership, OwnershipDelta},
+    log::{Change, Deltas, Effect, Event, Revision},
+    value::{Delta, Mismatch, Value},
+};
+
+/// An API object is these put together, with its revision.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Parts {
+    /// Everything but `status`, `metadata.resourceVersion` and `metadata.managedFields`.
+    pub object: Value,
+    pub status: Option<Value>,
+    pub ownership: Ownership,
+}
+
+impl Parts {
+    pub(crate) fn split(mut object: Value, ownership: Ownership) -> Parts {
+        object.remove("metadata.resourceVersion");
+        Parts { status: object.remove("status"), object, ownership }
+    }
+
+    /// The change from `old` to these parts, unless there is none.
+    pub(crate) fn change_from(&self, old: Option<&Parts>, revision: Revision) -> Option<Change> {
+        let deltas = Deltas {
+            object: Delta::between(old.map(|old| &old.object), Some(&self.object)),
+            status: Delta::between(old.and_then(|old| old.status.as_ref()), self.status.as_ref()),
+            ownership: OwnershipDelta::between(
+                old.map_or(&Ownership::default(), |old| &old.ownership),
+                &self.ownership,
+            ),
+        };
+        let effect = if old.is_some() { Effect::Modified } else { Effect::Created };
+        (deltas != Deltas::default()).then(|| Change { revision, effect, deltas: deltas.into() })
+    }
+
+    /// Changes in place what nothing else shares, and copies the rest of what the change touches.
+    pub(super) fn fold(&mut self, change: &Change) -> Result<(), Mismatch> {
+        change.deltas.peek(|Deltas { object, status, ownership }| {
+            if let Some(delta) = object {
+                delta.apply(&mut self.object)?;
+            }
+            match status {
+                Some(Delta::Remove) => self.status = None,
+                Some(delta) => delta.apply(self.status.get_or_insert_default())?,
+                None => {}
+            }
+            if let Some(delta) = ownership {
+                delta.apply(&mut self.ownership)?;
+            }
+            self.object.as_map().map(drop).ok_or(Mismatch)
+        })
+    }
+
+    /// The parts that `change` leaves of the object that `live` is, if it existed.
+    pub(super) fn after(live: Option<&Version>, change: &Change) -> Result<Parts, Mismatch> {
+        let mut parts = live.map(|live| Parts::clone(&live.parts)).unwrap_or_default();
+        parts.fold(change).map(|()| parts)
+    }
+}
+
+/// A version's parts, which in a long recording are folded when they are first read.
+pub(crate) enum Folded {
+    Now(Parts),
+    /// The event's change is known to fit the version before it.
+    Later {
+        live: Option<Arc<Version>>,
+        event: Arc<Event>,
+        parts: OnceLock<Box<Parts>>,
+    },
+}
+
+impl Folded {
+    /// Spares the fold, where its result is at hand.
+    pub(super) fn offer(&self, folded: Parts) {
+        if let Folded::Later { parts, .. } = self {
+            parts.get_or_init(|| Box::new(folded));
+        }
+    }
+}
+
+impl Deref for Folded {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        match self {
+            Folded::Now(parts) => parts,
+            Folded::Later { live, event, parts } => parts.get_or_init(|| {
+                let parts = event.change().and_then(|change| Parts::after(live.as_deref(), change).ok());
+                Box::new(parts.expect("the change was folded when the log was loaded"))
+            }),
+        }
+    }
+}

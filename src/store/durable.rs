@@ -1,0 +1,55 @@
+//! What differs for a store whose log is in a data folder. For any other, memory has all history and nothing waits.
+
+use std::io;
+
+#[cfg(feature = "durable")]
+use super::Archive;
+use super::Store;
+use crate::{Error, log::Revision, projection::View};
+
+impl Store {
+    /// From now on the log is kept in `archive`, which is new or holds the start of this very log.
+    #[cfg(feature = "durable")]
+    pub(crate) fn kept_in(self, archive: Archive) -> Result<Store, Error> {
+        archive.catch_up(&self.head())?;
+        Ok(Store { archive: Some(archive), ..self })
+    }
+
+    /// The present, with all of its history.
+    pub(crate) fn whole(&self) -> Result<View, Error> {
+        let head = self.head();
+        #[cfg(feature = "durable")]
+        if let Some(archive) = self.archive.as_ref().filter(|_| head.floor().1 > 0) {
+            return archive.whole(&head);
+        }
+        Ok(head)
+    }
+
+    /// `head` if it reaches back to `revision`, or else an earlier stretch of the log that does, and ends after it.
+    #[cfg_attr(not(feature = "durable"), expect(unused_variables))]
+    pub(crate) fn covering(&self, revision: Revision, head: &View) -> io::Result<View> {
+        #[cfg(feature = "durable")]
+        if let Some(archive) = self.archive.as_ref().filter(|_| revision < head.floor().0) {
+            return archive.covering(revision, head);
+        }
+        Ok(head.clone())
+    }
+
+    /// Returns once every entry so far is durable. No client is shown an entry before that.
+    pub(crate) async fn flushed(&self) -> io::Result<()> {
+        #[cfg(feature = "durable")]
+        if let Some(archive) = &self.archive {
+            return archive.flushed().await;
+        }
+        Ok(())
+    }
+
+    /// Like `flushed`, outside a request.
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        #[cfg(feature = "durable")]
+        if let Some(archive) = &self.archive {
+            return archive.flush().map_err(Error::Unrecorded);
+        }
+        Ok(())
+    }
+}
