@@ -19,6 +19,8 @@ mod projection;
 mod schema;
 mod store;
 mod value;
+#[cfg(feature = "cli")]
+mod viewer;
 
 #[cfg(feature = "kube")]
 pub use cluster::Reconciled;
@@ -36,11 +38,11 @@ pub use history::{
 #[cfg(feature = "server")]
 pub use http::listen::Server;
 pub use http::{Body, Service};
+pub use log::Stowed;
 pub use log::file::TornTail;
 pub use log::{
     Change, Collection, Doubt, Effect, Event, Gap, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
 };
-pub use log::Stowed;
 pub use log::{FaultKind, Reconcile, Strike};
 pub use log::{WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};
@@ -50,4 +52,8 @@ pub use value::{FieldPath, List, Map, Step, Str, Value};
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/ownership.md")]
+    struct Ownership;
+    #[doc = include_str!("../docs/snapshots.md")]
+    struct Snapshots;
 }

@@ -1,21 +1,20 @@
 //! `kube-rewind blame`
 
-use std::path::PathBuf;
-
 use anyhow::bail;
 use serde_json::json;
 
 use super::{
     print::{FAINT, Format, PLAIN, STRONG, colour_of, print},
     scope::Scope,
+    source::Source,
 };
 use crate::Revision;
 
 /// Show who owns each field of an object, or the whole story of one field
 #[derive(clap::Args)]
 pub(super) struct Blame {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     scope: Scope,
     /// Tell this field's story, such as `.spec.replicas` or `spec.containers[name=web].image`
@@ -31,7 +30,7 @@ pub(super) struct Blame {
 impl Blame {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let (Some(kind), Some(name)) = self.scope.parts()? else { bail!("name one object, such as deploy/web") };
-        let recording = super::open(&self.file)?;
+        let recording = self.source.open()?;
         let history = match self.at {
             Some(revision) => recording.at(revision)?.history(),
             None => recording.history(),

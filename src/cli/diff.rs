@@ -1,18 +1,17 @@
 //! `kube-rewind diff`
 
-use std::path::PathBuf;
-
 use super::{
     print::{Format, PLAIN, STRONG, print},
     scope::{Scope, quieted},
+    source::Source,
 };
 use crate::Revision;
 
 /// Show how objects and their owners differ between two revisions
 #[derive(clap::Args)]
 pub(super) struct Diff {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     /// The revision to compare from
     rev1: Revision,
     /// The revision to compare with
@@ -28,7 +27,7 @@ pub(super) struct Diff {
 
 impl Diff {
     pub(super) fn run(self) -> anyhow::Result<()> {
-        let history = quieted(self.scope.narrow(super::open(&self.file)?.history())?, self.all);
+        let history = quieted(self.scope.narrow(self.source.open()?.history())?, self.all);
         let diffs = history.diff(self.rev1, self.rev2)?;
         Ok(print(|out| {
             if self.format.is_json() {

@@ -1,17 +1,18 @@
 //! `kube-rewind explain`
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{io, process::ExitCode};
 
 use super::{
     print::{Format, PLAIN, print},
     scope::Scope,
+    source::Source,
 };
 
 /// Find fights, conflicts, hot loops and lost writes; exit 1 if there are any
 #[derive(clap::Args)]
 pub(super) struct Explain {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -31,7 +32,8 @@ impl Explain {
     }
 
     fn report(&self) -> anyhow::Result<bool> {
-        let findings = self.scope.narrow(super::open(&self.file)?.history())?.explain();
+        let history = self.scope.narrow(self.source.open()?.history())?;
+        let findings = super::progress::during("Looking", |_| history.explain());
         let printed = print(|out| {
             if self.format.is_json() {
                 return out.json(&findings);

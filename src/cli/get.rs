@@ -1,20 +1,19 @@
 //! `kube-rewind get`
 
-use std::path::PathBuf;
-
 use anyhow::bail;
 
 use super::{
     print::{PLAIN, print},
     scope::Scope,
+    source::Source,
 };
 use crate::{Revision, history::yaml, value::map};
 
 /// Print an object, or all of a kind, as it was at any revision
 #[derive(clap::Args)]
 pub(super) struct Get {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     scope: Scope,
     /// List a kind in every namespace
@@ -34,7 +33,7 @@ pub(super) struct Get {
 impl Get {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let (Some(kind), name) = self.scope.parts()? else { bail!("name an object or a kind, such as deploy/web") };
-        let recording = super::open(&self.file)?;
+        let recording = self.source.open()?;
         let moment = recording.at(self.at.unwrap_or(recording.revision()))?;
         let namespace = self.scope.namespace_or_default();
         let mut answer = match name {

@@ -1,28 +1,21 @@
 //! `kube-rewind log`
 
-use std::{io, path::PathBuf, sync::Arc};
-
-use anyhow::bail;
-use serde_json::json;
+use anyhow::{Result, bail};
 
 use super::{
-    print::{FAINT, Format, PLAIN, Printer, RED, colour_of, print},
+    listing::Listing,
+    live::Feed,
+    print::{Format, print},
     scope::{Scope, quieted},
+    source::Source,
 };
-use crate::{
-    Event, History, Outcome, OutcomeKind, Revision,
-    history::{
-        effect_word, refusal,
-        text::{action, author, title},
-    },
-    schema::time,
-};
+use crate::{Error, History, OutcomeKind, Revision};
 
 /// List writes, including those that changed nothing or were refused
 #[derive(clap::Args)]
 pub(super) struct Log {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     #[command(flatten)]
     scope: Scope,
     /// Only this kind
@@ -49,6 +42,9 @@ pub(super) struct Log {
     /// Show what each write changed
     #[arg(short = 'p', long)]
     diff: bool,
+    /// Go on listing writes as they come, until the server stops; JSON is then one object on each line
+    #[arg(short, long, conflicts_with = "until")]
+    follow: bool,
     /// Include Events, leaders' Leases and the server's own objects
     #[arg(long)]
     all: bool,
@@ -64,19 +60,46 @@ enum Ending {
 }
 
 impl Log {
-    pub(super) fn run(self) -> anyhow::Result<()> {
-        let history = self.select(super::open(&self.file)?.history())?;
-        let events = history.dated_events();
-        if let Some(mistake) = events.is_empty().then(|| history.unknown_writer()).flatten() {
+    pub(super) fn run(self) -> Result<()> {
+        let mut listing = Listing::new(self.format.is_json(), self.diff);
+        if self.follow {
+            return self.follow(listing);
+        }
+        let history = self.select(self.source.open()?.history())?;
+        if let (Some(path), (Some(kind), Some(name))) = (&self.field, self.scope.parts()?) {
+            // A path that the object never had is a slip, and blame knows what may have been meant.
+            history.whole().blame_object(kind, self.scope.namespace_or_default(), name)?.field(path)?;
+        }
+        let entries = history.dated_entries();
+        if let Some(mistake) = entries.is_empty().then(|| history.unknown_writer()).flatten() {
             eprintln!("warning: {mistake}");
         }
-        Ok(print(|out| match self.format.is_json() {
-            true => out.json_items(events.iter().map(|(revision, event)| self.as_json(&history, *revision, event))),
-            false => self.table(out, &history, &events),
-        })?)
+        Ok(print(|out| listing.all(out, &history, &entries))?)
     }
 
-    fn select(&self, everything: History) -> anyhow::Result<History> {
+    fn follow(&self, mut listing: Listing) -> Result<()> {
+        let Some(kubeconfig) = &self.source.kubeconfig else {
+            bail!("--follow needs a running server; give --kubeconfig PATH in place of FILE")
+        };
+        let mut feed = Feed::open(kubeconfig, true)?;
+        let (mut news, mut is_first) = (History::new(feed.view()), true);
+        loop {
+            match self.select(news) {
+                Ok(history) => print(|out| listing.more(out, &history, &history.dated_entries()))?,
+                Err(error) if !may_yet_come(&error) => return Err(error),
+                Err(error) if is_first => eprintln!("waiting: {error}"),
+                Err(_) => {}
+            }
+            let seen = feed.view();
+            if !feed.advance()? {
+                eprintln!("The server has stopped.");
+                return Ok(());
+            }
+            (news, is_first) = (History::between(&seen, feed.view()), false);
+        }
+    }
+
+    fn select(&self, everything: History) -> Result<History> {
         let mut history = self.scope.narrow(everything)?;
         if let Some((since, until)) = self.since.zip(self.until).filter(|(since, until)| since > until) {
             bail!("--since {since} is later than --until {until}");
@@ -106,63 +129,14 @@ impl Log {
         history = quieted(history, self.all);
         if let Some(path) = &self.field {
             history = history.field(path)?;
-            if let (Some(kind), Some(name)) = self.scope.parts()? {
-                // A path that the object never had is a slip, and blame knows what may have been meant.
-                history.whole().blame_object(kind, self.scope.namespace_or_default(), name)?.field(path)?;
-            }
         }
         Ok(history)
     }
+}
 
-    fn table(&self, out: &mut Printer, history: &History, events: &[(Revision, Arc<Event>)]) -> io::Result<()> {
-        let cells = |event: &Event| {
-            let revision = event.revision().map_or_else(|| "-".into(), |revision| revision.to_string());
-            [revision, author(event), action(event.verb, &event.subresource), title(&event.kind, &event.key)]
-        };
-        let rows: Vec<_> = events.iter().map(|(_, event)| cells(event)).collect();
-        let [digits, names, verbs, titles] =
-            [0, 1, 2, 3].map(|at| rows.iter().map(|row| row[at].chars().count().min(60)).max().unwrap_or(0));
-        for ((_, event), [revision, who, verb, object]) in events.iter().zip(&rows) {
-            let (style, outcome) = match &event.outcome {
-                Outcome::Changed(change) => (PLAIN, effect_word(change.effect).into()),
-                Outcome::Unchanged => (FAINT, "unchanged".into()),
-                Outcome::Rejected(status) => {
-                    (RED, format!("rejected ({}): {}", status["code"], refusal(event, status).replace('\n', " ")))
-                }
-            };
-            out.pieces(&[
-                (FAINT, &format!("{revision:>digits$}  {}  ", time::format(event.time))),
-                (colour_of(who), &format!("{who:names$}")),
-                (PLAIN, &format!("  {verb:verbs$}  {object:titles$}  ")),
-                (FAINT, if event.request.dry_run { "dry run, " } else { "" }),
-                (style, &outcome),
-            ])?;
-            if let Some(diff) = self.diff.then(|| history.diff_of(event)).flatten() {
-                out.changes(&" ".repeat(digits + 2), &diff.body())?;
-            }
-        }
-        Ok(())
-    }
-
-    fn as_json(&self, history: &History, cluster_revision: Revision, event: &Event) -> serde_json::Value {
-        let mut item = json!({
-            "revision": event.revision(), "clusterRevision": cluster_revision, "time": event.time,
-            "origin": event.origin, "actor": event.actor, "manager": event.manager, "verb": event.verb.to_string(),
-            "subresource": event.subresource, "kind": event.kind, "key": event.key, "uid": event.uid,
-            "dryRun": event.request.dry_run, "outcome": "unchanged",
-        });
-        match &event.outcome {
-            Outcome::Unchanged => {}
-            Outcome::Changed(change) => (item["outcome"], item["effect"]) = ("changed".into(), json!(change.effect)),
-            Outcome::Rejected(status) => {
-                item["outcome"] = "rejected".into();
-                item["error"] =
-                    json!({"code": status["code"], "reason": status["reason"], "message": refusal(event, status)});
-            }
-        }
-        if let Some(diff) = self.diff.then(|| history.diff_of(event)).flatten() {
-            (item["fields"], item["owners"]) = (json!(diff.fields), json!(diff.owners));
-        }
-        item
-    }
+fn may_yet_come(error: &anyhow::Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(Error::UnknownKind { .. } | Error::UnknownObject { .. } | Error::UnknownRevision { .. })
+    )
 }

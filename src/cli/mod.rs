@@ -6,16 +6,21 @@ mod diff;
 mod envtest;
 mod explain;
 mod get;
+mod listing;
+mod live;
 mod log;
 mod print;
+mod progress;
 mod scope;
 mod serve;
+mod source;
 mod stop;
 mod verify;
+mod view;
 
 use std::{io, path::Path, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::Recording;
 
@@ -30,6 +35,7 @@ enum Command {
     Diff(diff::Diff),
     Blame(blame::Blame),
     Explain(explain::Explain),
+    View(view::View),
     Verify(verify::Verify),
     Completions(completions::Completions),
 }
@@ -39,7 +45,8 @@ pub fn main() -> ExitCode {
     if let Some(result) = envtest::run_stand_in() {
         return exit_code(result);
     }
-    exit_code(match Command::parse() {
+    let arguments = source::fit_to_arguments(Command::command()).get_matches();
+    exit_code(match Command::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit()) {
         Command::Serve(command) => command.run(),
         Command::Envtest(command) => command.run(),
         Command::Log(command) => command.run(),
@@ -47,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Diff(command) => command.run(),
         Command::Blame(command) => command.run(),
         Command::Explain(command) => return command.run(),
+        Command::View(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Completions(command) => command.run(),
     })
@@ -68,7 +76,7 @@ fn exit_code(result: anyhow::Result<()>) -> ExitCode {
 
 /// Opens a recording, and warns if it has a torn tail.
 fn open(path: &Path) -> anyhow::Result<Recording> {
-    let recording = Recording::open(path)?;
+    let recording = progress::during("Reading", |_| Recording::open(path))?;
     if let Some(tail) = recording.torn_tail() {
         eprintln!("warning: {}: {tail}", path.display());
     }

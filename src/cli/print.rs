@@ -74,6 +74,10 @@ impl Printer {
         serde_json::to_string_pretty(value)?.lines().try_for_each(|line| self.line(PLAIN, line))
     }
 
+    pub(super) fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.line(PLAIN, &serde_json::to_string(value)?)
+    }
+
     /// A JSON array with one item on each line, so that a long one is never held whole.
     pub(super) fn json_items(&mut self, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
         let mut items = items.peekable();

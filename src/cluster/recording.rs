@@ -40,6 +40,11 @@ impl Recording {
         }
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn of(view: View) -> Recording {
+        Recording { view, torn_tail: None }
+    }
+
     /// The revision of the last change.
     pub fn revision(&self) -> Revision {
         self.view.revision()

@@ -19,8 +19,6 @@ mod typed_path;
 pub(crate) mod yaml;
 
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
-#[cfg(feature = "cli")]
-pub(crate) use diff::effect_word;
 pub(crate) use diff::leaf_diff;
 pub use diff::{FieldChange, ObjectDiff};
 pub use explain::{Evidence, Finding, Trouble};
@@ -34,3 +32,9 @@ pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;
 #[cfg(any(test, fuzzing))]
 pub(crate) use typed_path::TypedPath;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    blame::Chronicle,
+    secrets::{conceal, concealed, is_secret},
+    shape::{content, schema_of},
+};

@@ -1,7 +1,7 @@
 //! The writes that say nothing about a controller's work, and that differ from run to run.
 
 use crate::{
-    log::{Collection, Event, ObjectKey, Origin, Revision},
+    log::{Collection, Event, Marker, ObjectKey, Origin, Revision},
     projection::View,
 };
 
@@ -35,6 +35,10 @@ impl Noise {
         is_bookkeeping
             || event.origin == Origin::Bootstrap
             || event.revision().is_some_and(|revision| revision <= self.bootstrapped)
+    }
+
+    pub(crate) fn covers_marker(marker: &Marker) -> bool {
+        matches!(marker, Marker::Settings(_))
     }
 
     /// Whether all that ever changed an object is noise.

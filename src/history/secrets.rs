@@ -23,12 +23,12 @@ pub enum Secrets {
     Clear,
 }
 
-pub(super) fn is_secret(key: &ObjectKey) -> bool {
+pub(crate) fn is_secret(key: &ObjectKey) -> bool {
     key.collection.resource == "secrets" && key.collection.group.is_empty()
 }
 
 /// An object's content, with digests for values if it is a Secret.
-pub(super) fn concealed(version: &Version) -> Value {
+pub(crate) fn concealed(version: &Version) -> Value {
     let mut object = content(version);
     if is_secret(version.key()) {
         conceal(&mut object, Secrets::Digest, str::to_owned);
@@ -37,7 +37,7 @@ pub(super) fn concealed(version: &Version) -> Value {
 }
 
 /// Replaces a Secret's values. Text passes through `steady` on its way into a digest.
-pub(super) fn conceal(secret: &mut Value, how: Secrets, steady: impl Fn(&str) -> String) {
+pub(crate) fn conceal(secret: &mut Value, how: Secrets, steady: impl Fn(&str) -> String) {
     let hide = |value: &mut Value, bytes: Vec<u8>| match how {
         Secrets::Clear => {}
         Secrets::Hidden => *value = "<secret>".into(),

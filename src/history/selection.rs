@@ -6,7 +6,7 @@ use super::{Blame, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schem
 use crate::{
     Error, Result,
     api::collection_of,
-    log::{Collection, Event, ObjectKey, Outcome, Revision, Verb},
+    log::{Collection, Entry, Event, Marker, ObjectKey, Outcome, Revision, Verb},
     projection::{Transition, View},
     schema::Resource,
     value::Str,
@@ -192,23 +192,47 @@ impl History {
 
     fn only_object(&self, resource: &Resource, namespace: &str, name: &str) -> Result<History> {
         let key = naming::key_of(resource, namespace, name);
-        let is_known = self.head.last(&key).is_some()
-            || self.head.entries_from(0).iter().any(|entry| entry.as_event().is_some_and(|event| event.key == key));
+        let is_about_it = |entry: &Entry| entry.as_event().is_some_and(|event| event.key == key);
+        let is_known = self.head.last(&key).is_some() || self.head.entries_from(self.skipped).iter().any(is_about_it);
         if !is_known {
             return Err(naming::no_such_object(&self.head, &self.head, &resource.kind, &key));
         }
-        Ok(self.with(Filter::Object(key)))
+        Ok(self.only(key))
+    }
+
+    pub(super) fn only(&self, key: ObjectKey) -> History {
+        self.with(Filter::Object(key))
     }
 
     /// Each selected write with the cluster's revision once it was done.
     pub(crate) fn dated_events(&self) -> Vec<(Revision, Arc<Event>)> {
+        let event = |(revision, entry): (_, Entry)| Some((revision, entry.as_event()?.clone()));
+        self.dated_entries().into_iter().filter_map(event).collect()
+    }
+
+    /// Like `dated_events`, with the markers among them.
+    pub(crate) fn dated_entries(&self) -> Vec<(Revision, Entry)> {
         let Some(start) = self.view.at(self.after) else { return Vec::new() };
         let (entries, mut revision) = (self.view.entries_from(start.length().max(self.skipped)), self.after);
-        let dated = entries.iter().filter_map(|entry| entry.as_event()).filter_map(|event| {
-            revision = event.revision().unwrap_or(revision);
-            self.selects(revision, event).then(|| (revision, event.clone()))
+        let dated = entries.into_iter().filter_map(|entry| {
+            revision = entry.as_event().and_then(|event| event.revision()).unwrap_or(revision);
+            let is_selected = match &entry {
+                Entry::Event(event) => self.selects(revision, event),
+                Entry::Marker(marker) => self.selects_marker(marker),
+            };
+            is_selected.then_some((revision, entry))
         });
         dated.collect()
+    }
+
+    /// A marker is about the whole cluster, so it goes with any choice of objects, and with no choice of writes.
+    fn selects_marker(&self, marker: &Marker) -> bool {
+        self.filters.iter().all(|filter| match filter {
+            Filter::Collection(_) | Filter::Object(_) | Filter::Namespace(_) | Filter::NotNoise(_) => {
+                !Noise::covers_marker(marker)
+            }
+            Filter::Actor(_) | Filter::Manager(_) | Filter::Verb(_) | Filter::Outcome(_) | Filter::Field(_) => false,
+        })
     }
 
     fn selects(&self, revision: Revision, event: &Event) -> bool {

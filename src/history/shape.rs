@@ -83,7 +83,7 @@ pub(super) fn stored_at<'a>(version: &'a Version, schema: &'a Schema, steps: &[S
 }
 
 /// A stored object with its status, and without `resourceVersion` and `managedFields`.
-pub(super) fn content(version: &Version) -> Value {
+pub(crate) fn content(version: &Version) -> Value {
     let mut object = version.parts.object.clone();
     if let Some(status) = &version.parts.status {
         object.map_mut().insert("status", status);

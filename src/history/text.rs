@@ -6,7 +6,7 @@ use serde::Serializer;
 
 use crate::{
     log::{Event, ObjectKey},
-    value::Value,
+    value::{Str, Value},
 };
 
 /// Whether a terminal would act on this character, or reorder or break a line for it.
@@ -46,6 +46,20 @@ pub(crate) fn author(event: &Event) -> String {
     match event.manager.as_str() {
         manager if manager == event.actor || matches!(manager, "" | "unknown") => event.actor.to_string(),
         manager => format!("{} as {manager}", event.actor),
+    }
+}
+
+/// A write that named no field manager counts under its actor.
+pub(crate) fn manager_of(event: &Event) -> &Str {
+    if matches!(event.manager.as_str(), "" | "unknown") { &event.actor } else { &event.manager }
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn outcome_word(outcome: &crate::Outcome) -> &'static str {
+    match outcome {
+        crate::Outcome::Changed(change) => super::diff::effect_word(change.effect),
+        crate::Outcome::Unchanged => "unchanged",
+        crate::Outcome::Rejected(_) => "rejected",
     }
 }
 

@@ -6,6 +6,8 @@ mod body;
 mod documents;
 mod health;
 #[cfg(feature = "server")]
+pub(crate) mod history;
+#[cfg(feature = "server")]
 pub(crate) mod listen;
 mod openapi;
 mod render;

@@ -76,6 +76,10 @@ impl Service {
                 respond::add_warnings(&mut response, &exchange.warnings);
                 Ok(response)
             }
+            #[cfg(feature = "server")]
+            Route::Other if request.uri.path() == super::history::PATH => {
+                super::history::answer(&self.store, &exchange(head).user, request).map_err(NoRoute::Status)
+            }
             route => documents::answer(&head, request, route),
         }
     }

@@ -1,5 +1,7 @@
 //! Entries of the log that are about no object.
 
+use std::fmt;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,17 @@ pub(crate) enum Marker {
     Fault(Strike),
     /// A capture of another cluster may have missed writes.
     Gap(Gap),
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Marker::Settings(settings) => write!(out, "the cluster starts, with seed {}", settings.seed),
+            Marker::Compaction(revision) => write!(out, "compacted up to revision {revision}"),
+            Marker::Fault(strike) => write!(out, "injected fault: {strike}"),
+            Marker::Gap(gap) => gap.fmt(out),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

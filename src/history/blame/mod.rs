@@ -1,15 +1,17 @@
 //! Who owns each field of one object, and how that came about.
 
+#[cfg(feature = "cli")]
+mod chronicle;
+mod ledger;
 mod story;
 mod turn;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-    sync::Arc,
-};
+use std::{fmt, sync::Arc};
 
+#[cfg(feature = "cli")]
+pub(crate) use chronicle::Chronicle;
 use chrono::{DateTime, Utc};
+use ledger::{Ledger, Moves, with_parents};
 use serde::Serialize;
 pub use story::FieldStory;
 pub(super) use story::concerns;
@@ -17,10 +19,8 @@ pub use turn::{Happening, Turn};
 
 use super::{
     Claim,
-    diff::leaf_diff,
-    owners::{claims, moved_fields},
     secrets::concealed,
-    shape::{content, owned_unit, schema_of},
+    shape::{content, schema_of},
     text::{as_text, listed, put_line, title},
     typed_path::TypedPath,
     yaml,
@@ -98,12 +98,10 @@ impl Blame {
         match owned.into_iter().find(|owned| owned.to_string() == path).or_else(had) {
             Some(found) => Ok(FieldStory::of(self, found)),
             None => {
-                let changed = self.last_changes(&self.versions).0.into_keys();
-                let with_parents = |path: FieldPath| (1..=path.0.len()).map(move |n| FieldPath(path.0[..n].to_vec()));
-                let known = Vec::from_iter(changed.flat_map(with_parents).collect::<BTreeSet<_>>());
+                let changed: Vec<_> = Moves::along(&self.versions, &self.schema).flat_map(|it| it.values).collect();
                 Err(Error::UnknownField {
                     object: self.title(),
-                    suggestion: typed.suggestion(&known),
+                    suggestion: typed.suggestion(&with_parents(changed.iter())),
                     path: typed.text,
                 })
             }
@@ -112,19 +110,10 @@ impl Blame {
 
     /// The object as YAML, without `managedFields` and `resourceVersion`.
     pub fn lines(&self) -> Vec<BlameLine> {
-        let life = self.life();
-        let (values, holders) = self.last_changes(life);
-        let blamed = |line: yaml::Line| {
-            let unit = owned_unit(&line.path, &self.schema);
-            let owners = claims(&self.last.parts.ownership, |fields| fields.contains(&unit));
-            let within = values.range(&line.path..).take_while(|(path, _)| path.0.starts_with(&line.path.0));
-            let value = within.map(|(_, at)| at).max().filter(|_| line.is_leaf || unit != line.path);
-            let owner = holders.get(&unit).filter(|_| line.is_leaf || !owners.is_empty());
-            let change = value.max(owner).map(|at| &life[*at]);
-            let (revision, time) = change.map(|it| (it.revision, it.event.time)).unzip();
-            BlameLine { text: line.text, path: line.path, owners, revision, time }
-        };
-        yaml::lines(&concealed(&self.last), &self.schema).into_iter().map(blamed).collect()
+        let (life, mut ledger) = (self.life(), Ledger::default());
+        life.iter().zip(Moves::along(life, &self.schema)).for_each(|(version, moves)| ledger.note(version, moves));
+        let lines = yaml::lines(&concealed(&self.last), &self.schema).into_iter();
+        lines.map(|line| ledger.blame(line, &self.last, &self.schema)).collect()
     }
 
     pub(crate) fn heading(&self) -> String {
@@ -164,19 +153,6 @@ impl Blame {
     /// The versions of the latest object under this name.
     fn life(&self) -> &[Arc<Version>] {
         &self.versions[self.versions.partition_point(|version| version.incarnation < self.last.incarnation)..]
-    }
-
-    /// For each field, the place in `versions` at which its value last changed, and the same for its owners.
-    fn last_changes(&self, versions: &[Arc<Version>]) -> (BTreeMap<FieldPath, usize>, BTreeMap<FieldPath, usize>) {
-        let (mut values, mut holders) = (BTreeMap::new(), BTreeMap::new());
-        let (mut old, mut old_owners) = (None, &[][..]);
-        for (at, version) in versions.iter().enumerate() {
-            let new = Some(content(version));
-            values.extend(leaf_diff(old.as_ref(), new.as_ref(), &self.schema).into_iter().map(|it| (it.path, at)));
-            holders.extend(moved_fields(old_owners, &version.parts.ownership).into_iter().map(|path| (path, at)));
-            (old, old_owners) = (new, &version.parts.ownership);
-        }
-        (values, holders)
     }
 }
 

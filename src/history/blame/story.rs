@@ -1,12 +1,12 @@
 //! Everything that happened to one field.
 
-use std::fmt;
+use std::{cell::OnceCell, fmt};
 
 use serde::Serialize;
 
 use super::{
     Blame, Happening, Turn,
-    turn::{Field, State},
+    turn::{Body, Field, State},
 };
 use crate::{
     history::{
@@ -15,8 +15,8 @@ use crate::{
         text::{action, as_text, listed, put_line, shown, title},
         typed_path::TypedPath,
     },
-    log::{Event, ObjectKey, Outcome},
-    projection::Transition,
+    log::{Event, ObjectKey, Outcome, Revision},
+    projection::{Transition, Version},
     schema::{Schema, time},
     value::{FieldPath, Str, Value},
 };
@@ -43,29 +43,13 @@ pub struct FieldStory {
 
 impl FieldStory {
     pub(super) fn of(blame: &Blame, path: FieldPath) -> FieldStory {
-        let field = Field::new(path, &blame.schema);
-        let (mut versions, mut turns) = (blame.versions.iter(), Vec::new());
-        let (mut state, mut incarnation) = (State::default(), 0);
-        for (revision, event) in History::new(blame.view.clone()).dated_events() {
-            if event.key != *blame.key() {
-                continue;
-            }
-            if event.change().is_none() {
-                if field.is_contested_in(&event) {
-                    turns.push(Turn::new(Happening::Refused, revision, &event, incarnation, &state, &state));
-                }
-            } else if let Some(version) = versions.next() {
-                let next = field.state(Some(version));
-                incarnation = version.incarnation;
-                if next != state {
-                    let what = field.happening(&event, &state, &next);
-                    let webhooks = field.mutators(&event);
-                    turns.push(Turn { webhooks, ..Turn::new(what, revision, &event, incarnation, &state, &next) });
-                    state = next;
-                }
-            }
+        let (mut teller, mut turns) = (Teller::new(path, &blame.schema), Vec::new());
+        let (mut versions, mut latest) = (blame.versions.iter(), None);
+        for (revision, event) in History::new(blame.view.clone()).only(blame.key().clone()).dated_events() {
+            latest = event.change().map_or(latest, |_| versions.next());
+            turns.extend(latest.and_then(|latest| teller.hear(revision, &event, &OnceCell::new(), latest)));
         }
-        let (key, kind) = (blame.key().clone(), blame.last.event.kind.clone());
+        let (key, kind, Teller { field, state }) = (blame.key().clone(), blame.last.event.kind.clone(), teller);
         FieldStory { key, kind, path: field.path, value: state.value, claims: state.claims, turns }
     }
 
@@ -74,6 +58,32 @@ impl FieldStory {
         let mut managers: Vec<_> = self.claims.iter().map(|claim| claim.manager.as_str()).collect();
         managers.dedup();
         managers
+    }
+}
+
+/// Follows one field through its object's events. Those that leave the field alone may be skipped.
+pub(super) struct Teller<'a> {
+    field: Field<'a>,
+    state: State,
+}
+
+impl<'a> Teller<'a> {
+    pub(super) fn new(path: FieldPath, schema: &'a Schema) -> Teller<'a> {
+        Teller { field: Field::new(path, schema), state: State::default() }
+    }
+
+    /// `latest` is the object once the event was done, and `body` keeps the request for the other fields' tellers.
+    pub(super) fn hear(&mut self, revision: Revision, event: &Event, body: &Body, latest: &Version) -> Option<Turn> {
+        let Teller { field, state } = self;
+        let turn = |what, old: &State, new: &State| Turn::new(what, revision, event, latest.incarnation, old, new);
+        if event.change().is_none() {
+            return field.is_contested_in(event).then(|| turn(Happening::Refused, state, state));
+        }
+        let old = std::mem::replace(state, field.state(Some(latest)));
+        (old != *state).then(|| Turn {
+            webhooks: field.mutators(event),
+            ..turn(field.happening(event, body, &old, state), &old, state)
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What one write did to one field.
 
-use std::fmt;
+use std::{cell::OnceCell, fmt};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -166,6 +166,9 @@ pub(super) struct State {
     pub claims: Vec<Claim>,
 }
 
+/// What a request sent, read when it is first needed.
+pub(super) type Body = OnceCell<Option<Value>>;
+
 pub(super) struct Field<'a> {
     pub path: FieldPath,
     unit: FieldPath,
@@ -200,7 +203,7 @@ impl<'a> Field<'a> {
         field.strip_prefix(&self.unit.to_string()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     }
 
-    pub(super) fn happening(&self, event: &Event, old: &State, new: &State) -> Happening {
+    pub(super) fn happening(&self, event: &Event, body: &Body, old: &State, new: &State) -> Happening {
         let is_apply = event.verb == Verb::Apply;
         let is_senders = |claim: &Claim| {
             (claim.manager == event.manager && claim.subresource == event.subresource)
@@ -220,7 +223,7 @@ impl<'a> Field<'a> {
             Happening::Mutated
         } else if new.value.is_none() {
             if is_apply { Happening::Dropped } else { Happening::Removed }
-        } else if !(is_apply && new.claims.iter().any(is_senders)) && self.was_left_out(event) {
+        } else if !(is_apply && new.claims.iter().any(is_senders)) && self.was_left_out(event, body) {
             Happening::Defaulted
         } else if lost.any(|claim| !is_senders(claim)) {
             if is_apply { Happening::Forced } else { Happening::Taken }
@@ -230,13 +233,14 @@ impl<'a> Field<'a> {
     }
 
     /// Whether the request is known not to hold this field.
-    fn was_left_out(&self, event: &Event) -> bool {
+    fn was_left_out(&self, event: &Event, body: &Body) -> bool {
         let mirrors_the_object = matches!(event.subresource.as_str(), "" | "status") && event.verb != Verb::JsonPatch;
         // A Secret's `stringData` becomes its `data`.
         if !mirrors_the_object || event.origin != Origin::Client || is_secret(&event.key) {
             return false;
         }
-        sent::object(event, self.schema)
-            .is_some_and(|body| value_at(&body, self.schema, &self.path.0).is_none_or(Value::is_null))
+        body.get_or_init(|| sent::object(event, self.schema))
+            .as_ref()
+            .is_some_and(|body| value_at(body, self.schema, &self.path.0).is_none_or(Value::is_null))
     }
 }

@@ -1,19 +1,25 @@
 //! Applies that were refused, and when the other side got the field.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    iter,
+    sync::Arc,
+};
 
 use super::{Evidence, Finding, Trouble, Write, finding::Case};
 use crate::{
     fields::Operation,
     history::{
         Claim,
-        owners::claims,
+        owners::owner_changes,
         sent,
         text::{author, listed},
     },
     projection::{Version, View},
-    value::FieldPath,
 };
+
+/// For each field as conflict messages print it, who holds it and since which version.
+type Holders = BTreeMap<String, BTreeMap<Claim, Arc<Version>>>;
 
 pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
     let mut refusals = BTreeMap::<_, Vec<_>>::new();
@@ -23,30 +29,44 @@ pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
             refusals.entry((&write.event.manager, fields)).or_default().push(*write);
         }
     }
-    refusals.iter().map(|((_, fields), writes)| finding(view, fields, writes)).collect()
+    let mut refusals = Vec::from_iter(refusals);
+    refusals.sort_by_key(|(_, writes)| writes[0].revision);
+
+    // One walk through the object's versions serves all of them.
+    let last = refusals.last().and_then(|(_, writes)| writes[0].after.clone());
+    let mut to_come: Vec<_> = iter::successors(last, |version| view.transition(version.clone()).before).collect();
+    let (mut holders, mut latest) = (Holders::new(), None);
+    let found = refusals.iter().map(|((_, fields), writes)| {
+        while let Some(version) = to_come.pop_if(|version| version.revision <= writes[0].revision) {
+            hand_over(&mut holders, latest.replace(version.clone()).as_deref(), &version);
+        }
+        finding(&holders, fields, writes)
+    });
+    found.collect()
 }
 
-fn finding(view: &View, fields: &BTreeSet<&str>, refused: &[&Write]) -> Finding {
-    let (event, mut case) = (&refused[0].event, Case::default());
-    let versions = view.at(refused[0].revision).map(|then| then.versions(&event.key)).unwrap_or_default();
-    let mut gains = BTreeMap::<_, Vec<_>>::new();
-    for owner in versions.last().iter().flat_map(|live| live.parts.ownership.iter()) {
-        let claim = Claim::of(owner);
-        if (&claim.manager, claim.operation, &claim.subresource)
-            == (&event.manager, Operation::Apply, &event.subresource)
-        {
-            continue;
-        }
-        for path in owner.fields.paths().into_iter().filter(|path| fields.contains(&*path.to_string())) {
-            let held = versions.iter().rev().take_while(|version| holds(version, &claim, &path)).count();
-            gains.entry((versions.len() - held.max(1), claim.clone())).or_default().push(path);
+fn hand_over(holders: &mut Holders, before: Option<&Version>, after: &Arc<Version>) {
+    for change in owner_changes(before.map_or(&[], |before| &before.parts.ownership), &after.parts.ownership) {
+        let held = holders.entry(change.path.to_string()).or_default();
+        held.retain(|claim, _| change.new.contains(claim));
+        for claim in change.new {
+            held.entry(claim).or_insert_with(|| after.clone());
         }
     }
-    for ((at, claim), paths) in &gains {
-        let gain = &versions[*at];
-        case.add(&gain.event, || {
-            Evidence::new(gain.revision, &gain.event, format_args!("{claim} got {}", listed(paths)))
-        });
+}
+
+fn finding(holders: &Holders, fields: &BTreeSet<&str>, refused: &[&Write]) -> Finding {
+    let (event, mut case) = (&refused[0].event, Case::default());
+    let own = (&event.manager, Operation::Apply, &event.subresource);
+    let mut gains = BTreeMap::new();
+    for field in fields {
+        let held = holders.get(*field).into_iter().flatten();
+        for (claim, gain) in held.filter(|(claim, _)| (&claim.manager, claim.operation, &claim.subresource) != own) {
+            gains.entry((gain.revision, claim)).or_insert((&gain.event, Vec::new())).1.push(field);
+        }
+    }
+    for ((revision, claim), (gain, paths)) in &gains {
+        case.add(gain, || Evidence::new(*revision, gain, format_args!("{claim} got {}", listed(paths))));
     }
     refused.iter().for_each(|write| case.add(&write.event, || write.shows("refused")));
     let rivals: BTreeSet<_> = gains.keys().map(|(_, claim)| claim).collect();
@@ -57,8 +77,4 @@ fn finding(view: &View, fields: &BTreeSet<&str>, refused: &[&Write]) -> Finding 
     case.close(Trouble::Conflict, event, |fields| {
         format!("{} could not apply {fields}, owned by {rivals}", author(event))
     })
-}
-
-fn holds(version: &Version, claim: &Claim, path: &FieldPath) -> bool {
-    version.exists() && claims(&version.parts.ownership, |fields| fields.contains(path)).contains(claim)
 }

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Finding, Trouble, Write,
-    finding::{Case, manager_of},
-};
+use super::{Finding, Trouble, Write, finding::Case};
 use crate::{
     history::{
         diff::leaf_diff,
         secrets::concealed,
         shape::schema_of,
-        text::{author, shown},
+        text::{author, manager_of, shown},
     },
     projection::View,
     value::{FieldPath, Value},
@@ -26,8 +23,12 @@ struct Hand<'a> {
     value: Option<Value>,
 }
 
+fn writer(write: &Write) -> (&str, &str) {
+    (&write.event.actor, manager_of(&write.event))
+}
+
 fn have_one_author(a: &Write, b: &Write) -> bool {
-    a.event.actor == b.event.actor && manager_of(&a.event) == manager_of(&b.event)
+    writer(a) == writer(b)
 }
 
 pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
@@ -52,8 +53,8 @@ pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
     let mut cases = BTreeMap::<_, Case>::new();
     for (path, (hands, _)) in fields.iter().filter(|(_, (hands, undone))| *undone || hands.len() > MANY_HANDOVERS) {
         // Whoever only wrote it once before the fight began, such as a fixture, is no party to it.
-        let returns = |at: &usize| hands[at + 1..].iter().any(|later| have_one_author(later.write, hands[*at].write));
-        let Some(first) = (0..hands.len()).find(returns) else { continue };
+        let lasts: BTreeMap<_, _> = hands.iter().enumerate().map(|(at, hand)| (writer(hand.write), at)).collect();
+        let Some(first) = (0..hands.len()).find(|at| lasts[&writer(hands[*at].write)] > *at) else { continue };
         let mut authors: Vec<_> = hands[first..].iter().map(|hand| author(&hand.write.event)).collect();
         authors.sort();
         authors.dedup();

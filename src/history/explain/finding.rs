@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Write;
 use crate::{
-    history::text::{action, author, put_line, title},
+    history::text::{action, author, manager_of, put_line, title},
     log::{Event, ObjectKey, Revision},
     value::Str,
 };
@@ -129,10 +129,6 @@ impl Write {
     pub(super) fn shows(&self, what: impl fmt::Display) -> Evidence {
         Evidence::new(self.revision, &self.event, what)
     }
-}
-
-pub(super) fn manager_of(event: &Event) -> &Str {
-    if matches!(event.manager.as_str(), "" | "unknown") { &event.actor } else { &event.manager }
 }
 
 /// What a finding is made from.

@@ -2,12 +2,18 @@
 
 mod frame;
 mod read;
+#[cfg(feature = "server")]
+mod stream;
 mod write;
 
 use std::io;
 
 pub use read::TornTail;
 pub(crate) use read::read;
+#[cfg(feature = "cli")]
+pub(crate) use stream::Receiver;
+#[cfg(feature = "server")]
+pub(crate) use stream::Sender;
 pub(crate) use write::{Recorder, Replace};
 
 /// Why a file cannot be read as a recording.

@@ -78,7 +78,7 @@ pub(crate) fn read<E: ToString>(
 /// A run's entries, each with the offset of its frame.
 type Decoded = Result<Vec<(u64, Entry, Option<Shelf>)>, ReadError>;
 
-fn decode(frames: &[Frame], is_shelved: bool) -> Decoded {
+pub(super) fn decode(frames: &[Frame], is_shelved: bool) -> Decoded {
     let (mut stream, mut entries) = (Inflater::new()?, Vec::new());
     let page = is_shelved.then(|| Page::new(frames.iter().flat_map(|frame| &frame.payload).copied().collect()));
     for frame in frames {

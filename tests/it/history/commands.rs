@@ -10,17 +10,17 @@ use super::{
     support::*,
 };
 
-struct Saved(tempfile::TempDir);
+pub struct Saved(pub tempfile::TempDir);
 
 impl Saved {
-    fn new(cluster: &Cluster) -> Saved {
+    pub fn new(cluster: &Cluster) -> Saved {
         let folder = tempfile::tempdir().unwrap();
         cluster.save(folder.path().join("FILE")).unwrap();
         Saved(folder)
     }
 
     /// `+N` stands for the N-th revision after a new cluster's.
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let revision = |word: &str| Some((start() + word.strip_prefix('+')?.parse::<u64>().ok()?).to_string());
         let mut command = Command::new(env!("CARGO_BIN_EXE_kube-rewind"));
         command.args(line.split(' ').map(|word| revision(word).unwrap_or_else(|| word.to_owned())));
@@ -28,11 +28,11 @@ impl Saved {
         command
     }
 
-    fn run(&self, line: &str) -> Output {
+    pub fn run(&self, line: &str) -> Output {
         self.command(line).output().unwrap()
     }
 
-    fn text(&self, line: &str) -> String {
+    pub fn text(&self, line: &str) -> String {
         let output = self.run(line);
         assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{line}");
         String::from_utf8(output.stdout).unwrap()

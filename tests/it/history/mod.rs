@@ -5,7 +5,9 @@ mod blame;
 mod commands;
 mod explain;
 mod fleet;
+#[cfg(feature = "cli")]
+mod page;
 mod past;
 mod random;
 mod snapshots;
-mod support;
+pub mod support;

@@ -30,7 +30,7 @@ fn random_web(rng: &mut Rng) -> Value {
     object
 }
 
-async fn write_at_random(cluster: &Cluster, rng: &mut Rng) {
+pub async fn write_at_random(cluster: &Cluster, rng: &mut Rng) {
     let writer = Writer::new(cluster, rng.choice(["one", "two", "three"]).unwrap());
     let (apply, merge) = ("application/apply-patch+yaml", "application/merge-patch+json");
     let (method, suffix, media, body) = match rng.u8(..14) {

@@ -3,6 +3,7 @@
 
 mod helm;
 mod kubectl;
+mod page;
 
 use std::{
     path::{Path, PathBuf},

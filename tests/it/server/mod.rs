@@ -2,6 +2,7 @@
 
 mod data_folder;
 mod envtest;
+mod live;
 pub mod process;
 mod recording;
 mod serve;

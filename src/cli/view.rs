@@ -1,0 +1,63 @@
+//! `kube-rewind view`
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use super::{progress, source::Source};
+use crate::{private_file::Draft, viewer};
+
+/// Open the history as a timeline in the browser
+#[derive(clap::Args)]
+pub(super) struct View {
+    #[command(flatten)]
+    source: Source,
+    /// Write the page to this self-contained file, and open no browser
+    #[arg(long, value_name = "PAGE")]
+    out: Option<PathBuf>,
+    /// Leave Secrets' values and tokens in objects and requests as they are
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+impl View {
+    pub(super) fn run(self) -> Result<()> {
+        let recording = self.source.open()?;
+        let Some(path) = &self.out else {
+            // Only its owner can read it. It has to outlive this process, since a browser reloads its tabs.
+            let mut file = tempfile::Builder::new().prefix("kube-rewind-").suffix(".html").tempfile()?;
+            file.write_all(self.page(&recording).as_bytes()).context("cannot write the page")?;
+            let (_, path) = file.keep()?;
+            eprintln!("Opening {}", path.display());
+            return browse(&path).with_context(|| format!("cannot start a browser; open {} in one", path.display()));
+        };
+        let write = || {
+            let (draft, mut file) = Draft::replacing(path, viewer::START.len(), |start| {
+                (start == viewer::START.as_bytes())
+                    .then_some(())
+                    .ok_or("a file that view did not write is there already")
+            })?;
+            file.write_all(self.page(&recording).as_bytes())?;
+            draft.publish_synced(&file)
+        };
+        write().with_context(|| format!("cannot write the page {}", path.display()))
+    }
+
+    fn page(&self, recording: &crate::Recording) -> String {
+        let title = self.source.path().file_name().unwrap_or_default().to_string_lossy();
+        progress::during("Drawing", |bar| {
+            bar.set_length(recording.view.length() as u64);
+            viewer::page(&recording.view, &title, self.show_secrets, &|entries| bar.inc(entries))
+        })
+    }
+}
+
+fn browse(page: &Path) -> io::Result<()> {
+    match std::env::var("BROWSER") {
+        Ok(browser) if !browser.is_empty() => open::with_detached(page, browser),
+        _ => open::that_detached(page),
+    }
+}

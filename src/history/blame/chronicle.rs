@@ -1,0 +1,168 @@
+//! An object's blame at every revision and the story of every field, in one pass over its events.
+
+use std::{cell::OnceCell, sync::Arc, vec};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    BlameLine, Turn,
+    ledger::{Ledger, Moves, with_parents},
+    story::Teller,
+};
+use crate::{
+    history::{sent, yaml},
+    log::{Event, Revision},
+    projection::Version,
+    schema::Schema,
+    value::{FieldPath, Step, Value},
+};
+
+pub(crate) struct Chronicle<'a> {
+    schema: &'a Schema,
+    /// The versions that are still to come, and what each will touch.
+    versions: std::slice::Iter<'a, Arc<Version>>,
+    moves: vec::IntoIter<Moves>,
+    latest: Option<&'a Version>,
+    ledger: Ledger,
+    /// Every path that the object ever has, in order, so that those inside one follow it.
+    paths: Vec<FieldPath>,
+    fields: Vec<Field<'a>>,
+    by_text: OnceCell<FxHashMap<String, usize>>,
+    /// The field of each line of the latest version.
+    layout: Vec<usize>,
+    lines_made: usize,
+}
+
+struct Field<'a> {
+    /// Only one that has held a value of its own has a story.
+    teller: Option<Teller<'a>>,
+    touched_at: Revision,
+    /// The lines that last showed it, with their numbers.
+    lines: Vec<(usize, BlameLine)>,
+}
+
+/// What one event adds. Fields go by their place in [`Chronicle::paths`].
+#[derive(Default)]
+pub(crate) struct Chapter {
+    pub turns: Vec<(usize, Turn)>,
+    /// The blame of the object after a change. Lines are numbered as they are made, and most are used again.
+    pub lines: Vec<usize>,
+    pub new_lines: Vec<(usize, BlameLine)>,
+}
+
+impl<'a> Chronicle<'a> {
+    pub(crate) fn new(versions: &'a [Arc<Version>], schema: &'a Schema) -> Chronicle<'a> {
+        let moves: Vec<_> = Moves::along(versions, schema).collect();
+        let paths = with_parents(moves.iter().flat_map(|moves| moves.values.iter().chain(&moves.owners)));
+        let blank = |_| Field { teller: None, touched_at: Revision(0), lines: Vec::new() };
+        let mut fields: Vec<_> = paths.iter().map(blank).collect();
+        for path in moves.iter().flat_map(|moves| &moves.values) {
+            fields[place(&paths, &path.0)].teller.get_or_insert_with(|| Teller::new(path.clone(), schema));
+        }
+        Chronicle {
+            schema,
+            versions: versions.iter(),
+            moves: moves.into_iter(),
+            latest: None,
+            ledger: Ledger::default(),
+            paths,
+            fields,
+            by_text: OnceCell::new(),
+            layout: Vec::new(),
+            lines_made: 0,
+        }
+    }
+
+    pub(crate) fn paths(&self) -> &[FieldPath] {
+        &self.paths
+    }
+
+    /// How many of the paths that follow a field are inside it.
+    pub(crate) fn inside(&self, field: usize) -> usize {
+        self.paths[field + 1..].partition_point(|inner| inner.0.starts_with(&self.paths[field].0))
+    }
+
+    /// Takes each of the object's events in order. `shown` gives the content of a version as its lines may show it.
+    pub(crate) fn next(&mut self, revision: Revision, event: &Event, shown: impl Fn(&Version) -> Value) -> Chapter {
+        let mut chapter = Chapter::default();
+        let touched = match event.change().and_then(|_| self.versions.next().zip(self.moves.next())) {
+            Some((version, moves)) => self.advance(version, moves),
+            None => self.related(sent::contested(event).filter_map(|text| self.field_named(text))),
+        };
+        let (Some(latest), body) = (self.latest, OnceCell::new()) else { return chapter };
+        for at in touched {
+            let field = &mut self.fields[at];
+            field.touched_at = revision;
+            let turn = field.teller.as_mut().and_then(|teller| teller.hear(revision, event, &body, latest));
+            chapter.turns.extend(turn.map(|turn| (at, turn)));
+        }
+        if event.change().is_some() {
+            self.lay_out(latest, &shown(latest), &mut chapter);
+        }
+        chapter
+    }
+
+    /// Returns the fields whose value or owners may have changed.
+    fn advance(&mut self, version: &'a Version, moves: Moves) -> Vec<usize> {
+        if self.latest.replace(version).is_some_and(|before| !before.exists()) {
+            self.ledger = Ledger::default();
+        }
+        let gone = (!version.exists()).then(|| Moves::between(None, version, self.schema));
+        let paths = gone.iter().chain([&moves]).flat_map(|moves| moves.values.iter().chain(&moves.owners));
+        let touched = self.related(paths.map(|path| place(&self.paths, &path.0)));
+        self.ledger.note(version, moves);
+        touched
+    }
+
+    /// The fields, with those inside and around them.
+    fn related(&self, fields: impl Iterator<Item = usize>) -> Vec<usize> {
+        let mut related = Vec::new();
+        for field in fields {
+            let steps = &self.paths[field].0;
+            related.extend((1..steps.len()).map(|n| place(&self.paths, &steps[..n])));
+            related.extend(field..=field + self.inside(field));
+        }
+        related.sort_unstable();
+        related.dedup();
+        related
+    }
+
+    fn field_named(&self, text: &str) -> Option<usize> {
+        let texts = || self.paths.iter().enumerate().map(|(at, path)| (path.to_string(), at)).collect();
+        self.by_text.get_or_init(texts).get(text).copied()
+    }
+
+    /// Blames only the lines that the change touched, and takes the others from the version before.
+    fn lay_out(&mut self, version: &Version, content: &Value, chapter: &mut Chapter) {
+        let (mut layout, mut repeats) = (Vec::with_capacity(self.layout.len()), 0);
+        for line in yaml::lines(content, self.schema) {
+            let unmoved = self.layout.get(layout.len()).filter(|at| self.paths[**at] == line.path);
+            let at = unmoved.copied().unwrap_or_else(|| place(&self.paths, &line.path.0));
+            repeats = if layout.last() == Some(&at) { repeats + 1 } else { 0 };
+            layout.push(at);
+
+            let field = &mut self.fields[at];
+            let old = field.lines.get(repeats);
+            if let Some((number, _)) = old.filter(|old| field.touched_at != version.revision && old.1.text == line.text)
+            {
+                chapter.lines.push(*number);
+                continue;
+            }
+            let line = self.ledger.blame(line, version, self.schema);
+            if old.is_none_or(|old| old.1 != line) {
+                field.lines.truncate(repeats);
+                field.lines.push((self.lines_made, line.clone()));
+                chapter.new_lines.push((at, line));
+                self.lines_made += 1;
+            }
+            chapter.lines.push(field.lines[repeats].0);
+        }
+        self.layout = layout;
+    }
+}
+
+/// The place of a path, or else of the nearest one around it.
+fn place(paths: &[FieldPath], steps: &[Step]) -> usize {
+    let find = |n: usize| paths.binary_search_by(|path| path.0[..].cmp(&steps[..n])).ok();
+    (1..=steps.len()).rev().find_map(find).unwrap_or_default()
+}

@@ -1,0 +1,52 @@
+//! The log itself, for the reading commands: a recording that is sent as it is made.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::stream;
+use http::{Method, request::Parts};
+
+use super::{
+    Body,
+    respond::{self, Response},
+};
+use crate::{
+    api::{
+        Query, Status,
+        auth::{Access, Subject, User},
+    },
+    log::file::Sender,
+    store::Store,
+};
+
+pub(crate) const PATH: &str = "/kube-rewind/v1/log";
+/// How many entries the log had when it was asked for.
+pub(crate) const LENGTH_HEADER: &str = "kube-rewind-entries";
+
+/// Looking this often costs a write nothing, which waking followers would not.
+const POLL: Duration = Duration::from_millis(50);
+
+pub(super) fn answer(store: &Arc<Store>, user: &User, request: &Parts) -> Result<Response, Status> {
+    let head = store.head();
+    // The log holds every object and request, Secrets and tokens among them.
+    Access::Objects("*", Subject { group: "*", resource: "*", ..Subject::default() }).require(&head, user)?;
+    if request.method != Method::GET {
+        return Err(Status::no_such_method());
+    }
+    let follows = Query::of(request.uri.path_and_query().map_or("", |uri| uri.as_str())).flag("follow") == Some(true);
+    let start = Some((store.clone(), Sender::default(), head.entries_from(0).into_iter(), head.length()));
+    let frames = stream::unfold(start, move |state| async move {
+        let (store, mut sender, mut unsent, mut length) = state?;
+        while follows && unsent.len() == 0 {
+            tokio::time::sleep(POLL).await;
+            unsent = store.head().entries_from(length).into_iter();
+            length += unsent.len();
+        }
+        if unsent.len() == 0 {
+            return Some((sender.end(), None));
+        }
+        Some((sender.frame(&mut unsent).ok()?, Some((store, sender, unsent, length))))
+    });
+    let mut response = respond::with_body(200, "application/octet-stream", Body::stream(frames));
+    response.headers_mut().insert(LENGTH_HEADER, head.length().into());
+    Ok(response)
+}

@@ -1,0 +1,118 @@
+//! Keeping Secrets' values and tokens out of a page, wherever they turn up.
+//!
+//! They are hidden by their place in a Secret or a token's request, by their looks, and, since controllers copy and
+//! errors quote them, by having been seen in such a place anywhere in the history.
+
+mod known;
+mod places;
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use known::{Known, MOST_BYTES};
+use places::{hide_all, is_sensitive, sensitive_parts};
+use regex::{Captures, Regex};
+
+use super::Lane;
+use crate::{
+    Secrets,
+    history::{conceal, concealed, content},
+    log::Event,
+    projection::{Version, View},
+    value::Value,
+};
+
+const HIDDEN: &str = "<secret>";
+
+static TELLTALE: LazyLock<Regex> = LazyLock::new(|| {
+    let patterns = [
+        r"<secret [0-9a-f]{6}>",
+        r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+\.[A-Za-z0-9_-]*",
+        r"[Bb]earer [A-Za-z0-9._~+/=-]{16,}",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|$)",
+    ];
+    Regex::new(&patterns.join("|")).expect("the pattern is valid")
+});
+
+/// `None` hides nothing.
+pub(super) struct Mask(Option<Known>);
+
+impl Mask {
+    pub(super) fn none() -> Mask {
+        Mask(None)
+    }
+
+    pub(super) fn learn(view: &View, lanes: &[Lane]) -> Mask {
+        Mask(Some(Known::learn(view, lanes)))
+    }
+
+    pub(super) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let Some(known) = &self.0 else { return text.into() };
+        let label = |found: &Captures| known.digests.get(&found[0]).map_or(HIDDEN.into(), |n| format!("<secret {n}>"));
+        let text = TELLTALE.replace_all(text, label);
+        if !known.spellings.is_match(&*text) {
+            return text;
+        }
+        let (mut masked, mut rest) = (String::new(), 0);
+        for found in known.spellings.find_iter(&*text) {
+            masked.extend([&text[rest..found.start()], HIDDEN]);
+            rest = found.end();
+            if found.len() > MOST_BYTES - size_of::<char>() {
+                return masked.into();
+            }
+        }
+        (masked + &text[rest..]).into()
+    }
+
+    /// Masks strings while they are whole, since one of several lines is printed as several texts.
+    pub(super) fn value(&self, value: &mut Value) {
+        if self.0.is_some() && self.finds_any(value) {
+            self.rewrite(value);
+        }
+    }
+
+    fn finds_any(&self, value: &Value) -> bool {
+        match value {
+            Value::Str(text) => matches!(self.text(text), Cow::Owned(_)),
+            Value::List(items) => items.iter().any(|item| self.finds_any(item)),
+            Value::Map(map) => value["kind"] == "Secret" || map.values().any(|member| self.finds_any(member)),
+            _ => false,
+        }
+    }
+
+    fn rewrite(&self, value: &mut Value) {
+        if value["kind"] == "Secret" {
+            for section in ["data", "stringData"] {
+                value.at_mut(section).into_iter().for_each(hide_all);
+            }
+        }
+        match value {
+            Value::Str(text) => *value = self.text(text).as_ref().into(),
+            Value::List(items) => items.make_mut().iter_mut().for_each(|item| self.value(item)),
+            Value::Map(map) => map.iter_mut().for_each(|(_, member)| self.value(member)),
+            _ => {}
+        }
+    }
+
+    pub(super) fn content(&self, version: &Version) -> Value {
+        let mut object = if self.0.is_some() { concealed(version) } else { content(version) };
+        self.value(&mut object);
+        object
+    }
+
+    /// A request's body, or else what there is to say in its place.
+    pub(super) fn request(&self, event: &Event) -> Result<Value, String> {
+        let hides = self.0.is_some() && is_sensitive(event);
+        let Some(mut body) = event.request.document() else {
+            return Err(match hides && !event.request.body.is_empty() {
+                true => "(the body cannot be read, and is left out since it may hold a secret)".into(),
+                false => self.text(&String::from_utf8_lossy(&event.request.body)).into_owned(),
+            });
+        };
+        if hides {
+            conceal(&mut body, Secrets::Digest, str::to_owned);
+            sensitive_parts(event, &mut body).into_iter().for_each(hide_all);
+        }
+        self.value(&mut body);
+        Ok(body)
+    }
+}

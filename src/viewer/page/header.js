@@ -1,0 +1,56 @@
+// The title, the filters and the theme.
+
+import { button, byId, counted, inputById } from "./dom.js";
+import { entries, index, objectOf, objects, revisions, texts } from "./log.js";
+import { choose } from "./moves.js";
+import { chip } from "./palette.js";
+import { position, state, update, watch } from "./state.js";
+
+const MOST_IN_LEGEND = 40;
+
+/** @param {Partial<typeof state>} changes */
+function filterBy(changes) {
+  update(changes);
+  const nearest = state.shown[Math.max(position(), 0)];
+  if (nearest !== undefined && nearest !== state.at) choose(nearest);
+}
+
+function drawLegend() {
+  const inSight = entries.manager.filter((manager, entry) => manager && (state.showsNoise || !entries.noise[entry]));
+  const toggles = [...new Set(inSight)].slice(0, MOST_IN_LEGEND).map((number) => {
+    const name = texts[number];
+    const toggle = button("plain", () => filterBy({ manager: state.manager === name ? "" : name }), chip(name));
+    toggle.ariaPressed = String(state.manager === name);
+    toggle.title = "Show only this manager's writes";
+    return toggle;
+  });
+  byId("managers").replaceChildren(...toggles);
+}
+
+function switchTheme() {
+  const root = document.documentElement.dataset;
+  const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.theme = isDark ? "light" : "dark";
+}
+
+export function startHeader() {
+  const [search, noise] = [inputById("search"), inputById("noise")];
+  const writes = entries.object.filter((_, entry) => objectOf(entry) >= 0).length;
+  const totals = [
+    counted(writes, "event"),
+    counted(revisions.at(-1) ?? 0, "revision"),
+    counted(objects.length, "object"),
+  ];
+  document.title = `${texts[index.title]} · kube-rewind`;
+  byId("title").textContent = texts[index.title];
+  byId("totals").textContent = totals.join(" · ");
+  document.body.style.setProperty("--digits", `${String(revisions.at(-1)).length * 7 + 10}px`);
+  byId("theme").onclick = switchTheme;
+  search.oninput = () => filterBy({ query: search.value });
+  noise.onchange = () => filterBy({ showsNoise: noise.checked });
+  watch(["query", "showsNoise"], () => {
+    if (search.value !== state.query) search.value = state.query;
+    noise.checked = state.showsNoise;
+  });
+  watch(["manager", "showsNoise"], drawLegend);
+}

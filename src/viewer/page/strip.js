@@ -1,0 +1,69 @@
+// Drawing along a time axis, on which thousands of events may share a pixel.
+
+/** Narrower than this, a colour cannot be told. */
+const SLOT_PIXELS = 3;
+const MOST_COLOURS = 6;
+
+/**
+ * Clears a canvas, and makes it draw in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function pen(canvas, width, height) {
+  [canvas.width, canvas.height] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return context;
+}
+
+/** Gathers the colours that fall into each few pixels and stacks them, so that one among thousands still shows. */
+export class Stacks {
+  /** @type {string[][]} */
+  #slots = [];
+
+  /**
+   * @param {number} x
+   * @param {string} colour
+   */
+  add(x, colour) {
+    const at = Math.floor(x / SLOT_PIXELS);
+    this.#slots[at] ??= [];
+    if (this.#slots[at].length < MOST_COLOURS && !this.#slots[at].includes(colour)) this.#slots[at].push(colour);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} top
+   * @param {number} height
+   */
+  draw(context, top, height) {
+    this.#slots.forEach((colours, at) => {
+      colours.sort();
+      stack(context, colours, [at * SLOT_PIXELS, top, SLOT_PIXELS, height]);
+    });
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string[]} colours
+ * @param {[left: number, top: number, width: number, height: number]} box
+ */
+export function stack(context, colours, [left, top, width, height]) {
+  colours.forEach((colour, at) => {
+    context.fillStyle = colour;
+    context.fillRect(left, top + (at * height) / colours.length, width, height / colours.length);
+  });
+}
+
+/**
+ * Puts an element at the middle of one of `count` cells of its parent, or hides it if there is no such cell.
+ * @param {HTMLElement} marker
+ * @param {number} cell
+ * @param {number} count
+ */
+export function placeAt(marker, cell, count) {
+  marker.hidden = cell < 0 || cell >= count;
+  marker.style.left = `${((cell + 0.5) / count) * 100}%`;
+}

@@ -1,0 +1,140 @@
+//! All that the page shows about some objects. `page/types.js` describes the same shapes.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{
+    Lane, Mask, document,
+    texts::{Texts, runs},
+};
+use crate::{
+    Claim, Happening, History, ObjectDiff,
+    history::{Chronicle, refusal, schema_of, yaml},
+    log::{Effect, Event, Outcome},
+    projection::View,
+    schema::SchemaRef,
+};
+
+pub(super) struct Volume {
+    pub packed: String,
+    /// For each event of each lane, what came of it in one line.
+    pub summaries: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Object {
+    /// A path, how many of the next fields are inside it, and its turns.
+    fields: Vec<(usize, usize, Vec<Turn>)>,
+    /// A text, its field, its owners, and the revision of its last change or 0.
+    lines: Vec<(usize, usize, usize, u64)>,
+    steps: Vec<Step>,
+}
+
+/// The step at which it happened, what happened, the same in words, the value after, and the owners after.
+type Turn = (usize, Happening, usize, usize, usize);
+
+/// One event: its URI, and as runs the object's lines after it, its diff, its request and its refusal.
+type Step = (usize, Vec<usize>, Vec<usize>, Vec<usize>, Vec<usize>);
+
+struct Writer<'a> {
+    view: &'a View,
+    history: History,
+    mask: &'a Mask,
+    texts: Texts<'a>,
+    owner_numbers: BTreeMap<Vec<Claim>, usize>,
+    /// Each set of owners, as their managers and their descriptions.
+    owners: Vec<Vec<[usize; 2]>>,
+    summaries: Vec<String>,
+}
+
+impl Volume {
+    pub(super) fn write(view: &View, lanes: &[Lane], mask: &Mask, advance: &dyn Fn(u64)) -> Volume {
+        #[derive(Serialize)]
+        struct Content {
+            texts: Vec<String>,
+            owners: Vec<Vec<[usize; 2]>>,
+            objects: Vec<Object>,
+        }
+        let mut writer = Writer {
+            view,
+            history: History::new(view.clone()),
+            mask,
+            texts: Texts::new(mask),
+            owner_numbers: BTreeMap::new(),
+            owners: Vec::new(),
+            summaries: Vec::new(),
+        };
+        let objects = lanes.iter().map(|lane| writer.object(lane, advance)).collect();
+        let content = Content { texts: writer.texts.all, owners: writer.owners, objects };
+        Volume { packed: document::pack(&content), summaries: writer.summaries }
+    }
+}
+
+impl Writer<'_> {
+    fn object(&mut self, lane: &Lane, advance: &dyn Fn(u64)) -> Object {
+        let versions = self.view.versions(&lane[0].2.key);
+        let schema = versions.last().map_or(SchemaRef::Deduced, |last| schema_of(self.view, last));
+        let (mut chronicle, mut object) = (Chronicle::new(&versions, &schema), Object::default());
+        for (at, path) in chronicle.paths().iter().enumerate() {
+            object.fields.push((self.texts.add(&path.to_string()), chronicle.inside(at), Vec::new()));
+        }
+        for (step, (_, revision, event)) in lane.iter().enumerate() {
+            let chapter = chronicle.next(*revision, event, |version| self.mask.content(version));
+            for (field, line) in chapter.new_lines {
+                let revision = line.revision.unwrap_or_default().0;
+                object.lines.push((self.texts.add(&line.text), field, self.owners(line.owners), revision));
+            }
+            for (field, turn) in chapter.turns {
+                let words = self.texts.add_brief(&turn.to_string());
+                let value = turn.new.map_or(0, |value| self.texts.add_brief(&value.to_string()));
+                object.fields[field].2.push((step, turn.what, words, value, self.owners(turn.new_owners)));
+            }
+            object.steps.push(self.step(event, runs(chapter.lines)));
+            advance(1);
+        }
+        object
+    }
+
+    fn step(&mut self, event: &Event, lines: Vec<usize>) -> Step {
+        let mut diff = self.history.diff_of(event);
+        let changes = diff.iter_mut().flat_map(|diff| &mut diff.fields);
+        changes.flat_map(|change| change.old.iter_mut().chain(&mut change.new)).for_each(|it| self.mask.value(it));
+        let refusal = match &event.outcome {
+            Outcome::Rejected(status) => format!("{} {}", status["code"], refusal(event, status)),
+            Outcome::Changed(_) | Outcome::Unchanged => String::new(),
+        };
+        self.summaries.push(diff.as_ref().map_or_else(|| refusal.clone(), summary));
+        let request = match self.mask.request(event) {
+            Ok(body) => yaml::plain(&body),
+            Err(text) => text.lines().map(str::to_owned).collect(),
+        };
+        (
+            self.texts.add(&event.request.uri),
+            lines,
+            self.texts.add_lines(diff.iter().flat_map(ObjectDiff::body)),
+            self.texts.add_lines(request),
+            self.texts.add_lines(self.mask.text(&refusal).lines()),
+        )
+    }
+
+    fn owners(&mut self, claims: Vec<Claim>) -> usize {
+        *self.owner_numbers.entry(claims).or_insert_with_key(|claims| {
+            let described = |claim: &Claim| [self.texts.add(&claim.manager), self.texts.add(&claim.to_string())];
+            self.owners.push(claims.iter().map(described).collect());
+            self.owners.len() - 1
+        })
+    }
+}
+
+fn summary(diff: &ObjectDiff) -> String {
+    if diff.effect != Effect::Modified {
+        return String::new();
+    }
+    let telling = diff.fields.iter().filter(|change| change.path.to_string() != ".metadata.generation");
+    let mut parts: Vec<_> = telling.map(ToString::to_string).collect();
+    if parts.is_empty() {
+        parts.extend(diff.owners.iter().map(ToString::to_string));
+    }
+    parts.join(", ")
+}
