@@ -24,6 +24,7 @@ mod viewer;
 
 #[cfg(feature = "kube")]
 pub use cluster::Reconciled;
+pub use cluster::Webhook;
 pub use cluster::{Builder, Cluster, Recording, Replay};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};

@@ -52,16 +52,23 @@ impl Transaction<'_> {
             });
             ObjectKey { name: prefix.chars().chain(suffix.take(SUFFIX_LENGTH)).collect(), ..base.clone() }
         };
+        let is_free = |key: &ObjectKey| self.view.last(key).is_none();
         // Candidates are used up in order, so bisection finds the first free one.
-        let is_used = |count| self.view.last(&candidate(count)).is_some();
-        let (mut low, mut free) = (0, 0);
-        while is_used(free) {
-            (low, free) = (free + 1, free * 2 + 1);
+        let first_free = |is_reserved: &dyn Fn(&ObjectKey) -> bool| {
+            let is_used = |count| Some(candidate(count)).is_some_and(|key| !is_free(&key) || is_reserved(&key));
+            let (mut low, mut free) = (0, 0);
+            while is_used(free) {
+                (low, free) = (free + 1, free * 2 + 1);
+            }
+            while low < free {
+                let middle = low.midpoint(free);
+                if is_used(middle) { low = middle + 1 } else { free = middle }
+            }
+            candidate(free)
+        };
+        match self.consultation {
+            Some(consultation) => consultation.reserve(|key| key.name.starts_with(prefix) && is_free(key), first_free),
+            None => first_free(&|_| false).name,
         }
-        while low < free {
-            let middle = low.midpoint(free);
-            if is_used(middle) { low = middle + 1 } else { free = middle }
-        }
-        candidate(free).name
     }
 }

@@ -17,12 +17,14 @@ pub(crate) mod selector;
 mod status;
 pub(crate) mod table;
 mod transaction;
+pub(crate) mod webhook;
 mod write;
 
 pub(crate) use auth::User;
 pub(crate) use kinds::collection_of;
 pub(crate) use lifecycle::follow_ups;
+pub(crate) use patch::at_pointer;
 pub(crate) use query::Query;
 pub(crate) use request::{SERVER, Target, Write};
 pub(crate) use status::Status;
-pub(crate) use transaction::{Reply, Transaction};
+pub(crate) use transaction::{Decision, Reply, Transaction};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
-use super::{Status, Target, kinds, scale};
+use super::{Status, Target, kinds, scale, webhook::conversion::is_by_webhook};
 use crate::{
     fields::OtherVersion,
     projection::{Version, View},
@@ -34,13 +34,14 @@ pub(crate) fn at_target(target: &Target, version: &Version) -> Result<Value, Sta
     }
 }
 
+/// Here and in [`to_stored`], an object whose conversion is a webhook's stays in the version that it is in.
 pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schema: bool) -> Value {
     if let Some(custom) = &resource.custom {
         if predates_schema {
             let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
             let _ = decode(&mut object, schema, &Value::Null);
         }
-        if object["apiVersion"] != *resource.api_version {
+        if object["apiVersion"] != *resource.api_version && !is_by_webhook(resource) {
             object.set("apiVersion", &resource.api_version);
             if !custom.has_one_schema {
                 prune(&mut object, &resource.schema);
@@ -56,9 +57,11 @@ pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schem
 /// `stored` is the object's earlier stored form, or null.
 pub(super) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) -> Value {
     if let Some(custom) = &resource.custom {
-        let is_converted = custom.storage_api_version != resource.api_version;
-        object.set("apiVersion", &custom.storage_api_version);
-        let schema = custom.schema_of(&custom.storage_api_version).unwrap_or(&resource.schema);
+        if object["apiVersion"] != *custom.storage_api_version && !is_by_webhook(resource) {
+            object.set("apiVersion", &custom.storage_api_version);
+        }
+        let is_converted = object["apiVersion"] != *resource.api_version;
+        let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
         let _ = decode(&mut object, schema, if is_converted { &Value::Null } else { stored });
     } else if let Some(conversion) = &kinds::of(resource).conversion {
         object = (conversion.to_stored)(object);

@@ -8,6 +8,7 @@ use crate::{
 };
 
 /// Each parameter's first value as text, except that `dryRun` is a list.
+#[derive(Clone)]
 pub(crate) struct Query(pub(super) Value);
 
 impl Query {

@@ -53,7 +53,11 @@ impl Filter {
         Ok(Filter { target: target.clone(), labels, fields })
     }
 
-    fn matches(&self, version: &Version) -> bool {
+    pub(crate) fn has_selectors(&self) -> bool {
+        !(self.labels.is_empty() && self.fields.is_empty())
+    }
+
+    pub(crate) fn matches(&self, version: &Version) -> bool {
         (self.target.namespace.is_empty() || self.target.namespace == version.key().namespace)
             && (self.labels.is_empty() || self.labels.matches(&version.metadata()["labels"]))
             && self.fields.matches(&self.target.resource, version)

@@ -47,6 +47,7 @@ impl Target {
 }
 
 /// A request to change one object.
+#[derive(Clone)]
 pub(crate) struct Write {
     pub target: Target,
     pub verb: Verb,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
-use super::{Status, Write, auth, write};
+use super::{Status, Write, auth, webhook::Consultation, write};
 use crate::{
     log::{Change, Collection, Effect, Event, ObjectKey, Origin, Outcome, Request, Revision, Settings},
     projection::{Parts, Version, View},
@@ -23,6 +23,8 @@ pub(crate) struct Transaction<'a> {
     pub view: &'a View,
     /// The object that the request is about, as far as it is known.
     pub(super) subject: (ObjectKey, Str),
+    /// Without one, no webhook is consulted.
+    pub(super) consultation: Option<&'a Consultation<'a>>,
     reads: Vec<Read>,
     events: Vec<Event>,
     warnings: Vec<String>,
@@ -72,10 +74,15 @@ impl<'a> Transaction<'a> {
             dry_run: !write.query.0["dryRun"].is_empty(),
             view,
             subject: (write.target.key(), Str::default()),
+            consultation: None,
             reads: Vec::new(),
             events: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    pub(crate) fn consulting(self, consultation: &'a Consultation<'a>) -> Transaction<'a> {
+        Transaction { consultation: Some(consultation), ..self }
     }
 
     /// Works out the write's events and answer. The request itself gets an event, unless it only asks something.

@@ -17,7 +17,7 @@ use crate::{
         file::{Recorder, Replace},
     },
     projection::View,
-    store::{Archive, Clock, Store},
+    store::{Archive, Clock, Reach, Store},
 };
 
 /// Serve a cluster over HTTPS on a free loopback port, until SIGINT or SIGTERM
@@ -44,6 +44,9 @@ pub(super) struct Serve {
     /// Continue from this revision of the recording instead of its end
     #[arg(long, value_name = "REV", requires = "from")]
     at: Option<Revision>,
+    /// Call the webhook URLs that the recording holds, which are otherwise left alone
+    #[arg(long, requires = "from")]
+    call_webhooks: bool,
 }
 
 fn actor(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -55,6 +58,9 @@ impl Serve {
     pub(super) fn run(self) -> Result<()> {
         self.check_paths_differ()?;
         let store = Arc::new(self.store()?);
+        if self.call_webhooks || self.from.is_none() {
+            store.set_reach(Reach::Everywhere);
+        }
         tokio::runtime::Runtime::new()?.block_on(self.serve(&store))?;
         store.finish_journals().context("cannot finish the recording")
     }
@@ -80,6 +86,10 @@ impl Serve {
         let (archive, present) = Archive::open(path)?;
         if past.is_some() && present.is_some() {
             bail!("{} holds a cluster already; drop --from to continue it, or give another folder", path.display());
+        }
+        // Once they are in the folder, nothing tells them from the cluster's own.
+        if !self.call_webhooks && past.as_ref().is_some_and(Reach::has_urls) {
+            bail!("the recording holds webhook URLs, which a data folder would call; allow that with --call-webhooks");
         }
         Ok(store(present.or(past)).kept_in(archive)?)
     }

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use chrono::{DateTime, Utc};
 
-use super::Cluster;
+use super::{Cluster, Webhook};
 use crate::{
     Result,
     harness::{
@@ -25,11 +25,17 @@ pub struct Builder {
     patience: Patience,
     /// The first error waits here until `build`.
     fixtures: Result<Vec<Fixture>>,
+    webhooks: Vec<Webhook>,
 }
 
 impl Builder {
     pub(super) fn new() -> Builder {
-        Builder { settings: Settings::default(), patience: Patience::default(), fixtures: Ok(Vec::new()) }
+        Builder {
+            settings: Settings::default(),
+            patience: Patience::default(),
+            fixtures: Ok(Vec::new()),
+            webhooks: Vec::new(),
+        }
     }
 
     fn with(mut self, more: Result<Vec<Fixture>>) -> Builder {
@@ -62,6 +68,12 @@ impl Builder {
     /// Seeds the documents of a YAML or JSON text.
     pub fn yaml(self, text: &str) -> Builder {
         self.with(fixtures::from_text("inline YAML", text))
+    }
+
+    /// Adds a webhook that is a closure. Fixtures do not pass through webhooks.
+    pub fn webhook(mut self, webhook: Webhook) -> Builder {
+        self.webhooks.push(webhook);
+        self
     }
 
     /// Sets what uids, generated names, IPs and ports derive from. The default is 0.
@@ -124,16 +136,21 @@ impl Builder {
         let store = match present {
             Some(present) => {
                 let time = self.settings.time.max(present.time());
-                self.fixtures
-                    .map(|_| Store::fork(present, Settings { time, ..self.settings }, Clock::starting_at(time)))?
+                self.fixtures?;
+                let store = Store::fork(present, Settings { time, ..self.settings }, Clock::starting_at(time));
+                store.set_reach(crate::store::Reach::Everywhere);
+                let store = store.kept_in(archive)?;
+                self.webhooks.into_iter().try_for_each(|webhook| webhook.install(&store))?;
+                store
             }
-            None => self.seeded()?,
+            None => self.seeded()?.kept_in(archive)?,
         };
-        Ok(Cluster::with_patience(store.kept_in(archive)?, patience))
+        Ok(Cluster::with_patience(store, patience))
     }
 
     fn seeded(self) -> Result<Store> {
         let store = Store::new(self.settings, Clock::starting_at(self.settings.time));
-        fixtures::seed(&store, self.fixtures?).map(|()| store)
+        fixtures::seed(&store, self.fixtures?)?;
+        self.webhooks.into_iter().try_for_each(|webhook| webhook.install(&store)).map(|()| store)
     }
 }

@@ -9,6 +9,7 @@ mod replay;
 mod builder;
 mod drive;
 mod identity;
+mod webhook;
 
 use std::{path::Path, sync::Arc};
 
@@ -19,6 +20,7 @@ use chrono::{DateTime, Utc};
 pub use drive::Reconciled;
 pub use recording::Recording;
 pub use replay::Replay;
+pub use webhook::Webhook;
 
 use crate::{
     Error, Result,
@@ -95,7 +97,8 @@ impl Cluster {
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
         let view = self.view_at(revision.into())?;
         let clock = Clock::starting_at(view.time());
-        Ok(Cluster::with_patience(Store::fork(view, self.store.settings, clock), self.harness.patience))
+        let store = Store::fork(view, self.store.settings, clock).with_webhooks_of(&self.store);
+        Ok(Cluster::with_patience(store, self.harness.patience))
     }
 
     /// From now on, lists at and watches from a revision before this one get `410 Gone`, as after a compaction of etcd.

@@ -51,6 +51,8 @@ impl Recording {
             with_noise: false,
             ignored: Vec::new(),
             patience: Patience::default(),
+            calls_webhooks: false,
+            webhooks: Vec::new(),
         })
     }
 }
@@ -66,6 +68,19 @@ impl Replay {
     /// Compares Kubernetes Events and leaders' Leases too.
     pub fn with_noise(mut self) -> Replay {
         self.0.with_noise = true;
+        self
+    }
+
+    /// Runs this closure in place of the recorded webhook of its name. Any other admission webhook does to each write
+    /// what it did in the recording; a conversion webhook cannot be replayed without its closure or its address.
+    pub fn webhook(mut self, webhook: super::Webhook) -> Replay {
+        self.0.webhooks.push((webhook.name, webhook.handler));
+        self
+    }
+
+    /// Calls webhooks at their URLs, including those that the recording holds.
+    pub fn call_webhooks(mut self) -> Replay {
+        self.0.calls_webhooks = true;
         self
     }
 

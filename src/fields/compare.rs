@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     schema::{ListSchema, Schema},
-    value::{Map, Str, Value},
+    value::{FieldPath, Map, Str, Value},
 };
 
 #[derive(Clone, Default)]
@@ -22,6 +22,11 @@ pub(super) fn compare(old: &Value, new: &Value, schema: &Schema) -> Option<Chang
     let [set, removed] = Walk::default().node(Some(old), Some(new), schema)?;
     let root = |node: Option<Value>| node.map(FieldSet::rooted).unwrap_or_default();
     Some(Changes { set: root(set), removed: root(removed) })
+}
+
+/// Every field that was set or removed.
+pub(crate) fn changed(old: &Value, new: &Value, schema: &Schema) -> Vec<FieldPath> {
+    compare(old, new, schema).map(|changes| changes.set.union(&changes.removed).paths()).unwrap_or_default()
 }
 
 /// The nodes of the set and the removed fields at one place.

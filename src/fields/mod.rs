@@ -13,6 +13,7 @@ mod prune;
 pub(crate) mod scale;
 mod set;
 
+pub(crate) use compare::changed;
 pub(crate) use conflict::Conflicts;
 pub(crate) use items::item_step;
 pub(crate) use manager::{ApplyError, FieldManager, OtherVersion};

@@ -47,7 +47,7 @@ impl Service {
         Service { user, ..self }
     }
 
-    fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
+    async fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
         self.store.activity.stir();
         let head = self.store.head();
         let (route, (user, denial)) = (route::route(&head, request.uri.path()), authorise(&head, &self.user, request));
@@ -72,7 +72,8 @@ impl Service {
         match route? {
             Route::Objects { target, is_watch } => {
                 let mut exchange = exchange(head);
-                let mut response = exchange.answer(target, is_watch).unwrap_or_else(|status| refusal(request, &status));
+                let mut response =
+                    exchange.answer(target, is_watch).await.unwrap_or_else(|status| refusal(request, &status));
                 respond::add_warnings(&mut response, &exchange.warnings);
                 Ok(response)
             }
@@ -118,7 +119,10 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
         let (service, (request, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
-            let answer = read_body(body).await.map_err(NoRoute::Status).and_then(|body| service.answer(&request, body));
+            let answer = match read_body(body).await {
+                Ok(body) => service.answer(&request, body).await,
+                Err(status) => Err(NoRoute::Status(status)),
+            };
             let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));
             Ok(match flushed.and(answer) {
                 Ok(response) => response,

@@ -11,9 +11,9 @@ use super::{
     respond::{self, Response},
 };
 use crate::{
-    api::{Query, Status, Target, User, Write, read},
+    api::{Query, Status, Target, User, Write, read, webhook::conversion},
     log::{Note, Request, Verb},
-    projection::View,
+    projection::{Version, View},
     store::{Payload, Store, Watcher},
     value::Str,
 };
@@ -42,7 +42,7 @@ pub(super) fn header(request: &http::request::Parts, name: header::HeaderName) -
 }
 
 impl Exchange<'_> {
-    pub(super) fn answer(&mut self, target: Target, is_watch: bool) -> Result<Response, Status> {
+    pub(super) async fn answer(&mut self, target: Target, is_watch: bool) -> Result<Response, Status> {
         self.warnings.extend(read::deprecation(&target));
         let (is_object, resource) = (!target.name.is_empty(), &target.resource);
         let has_namespace = !resource.namespaced || !target.namespace.is_empty();
@@ -63,10 +63,10 @@ impl Exchange<'_> {
         }
         let accept = Renderer::negotiate(self.request, &target, self.store.clock)?;
         match verb {
-            None => self.read(target, accept, is_watch),
-            Some(Verb::DeleteCollection) => self.delete_collection(target, accept),
-            Some(verb) => match self.write(target.clone(), verb)? {
-                (code, Payload::Stored(version)) => accept.stored(code, &version),
+            None => self.read(target, accept, is_watch).await,
+            Some(Verb::DeleteCollection) => Box::pin(self.delete_collection(target, accept)).await,
+            Some(verb) => match self.write(target.clone(), verb).await? {
+                (code, Payload::Stored(version)) => accept.stored(code, &*self.converted(&target, version).await?),
                 (code, Payload::Value(value)) => accept.object(code, value),
             },
         }
@@ -92,7 +92,7 @@ impl Exchange<'_> {
         })
     }
 
-    fn read(&self, target: Target, accept: Renderer, is_watch: bool) -> Result<Response, Status> {
+    async fn read(&self, target: Target, accept: Renderer, is_watch: bool) -> Result<Response, Status> {
         let query = Query::of(self.uri());
         if is_watch || (target.name.is_empty() && query.flag("watch") == Some(true)) {
             let content_type = accept.stream_type()?;
@@ -103,16 +103,29 @@ impl Exchange<'_> {
             });
             Ok(respond::with_body(200, content_type, Body::stream(chunks)))
         } else if target.name.is_empty() {
-            accept.list(self.list(&target, &query)?)
+            accept.list(self.list(&target, &query).await?)
         } else if matches!(target.subresource.as_str(), "log" | "exec" | "attach" | "portforward" | "proxy") {
             Err(Status::bad_request(format_args!("{} needs a kubelet, and this cluster runs none", target.subresource)))
         } else {
-            accept.stored(200, &*read::get(&self.head, &target, &query)?)
+            accept.stored(200, &*self.converted(&target, read::get(&self.head, &target, &query)?).await?)
         }
     }
 
-    fn list(&self, target: &Target, query: &Query) -> Result<read::Page, Status> {
-        read::list(&self.head, |revision| self.store.covering(revision, &self.head), target, query)
+    async fn converted(&self, target: &Target, mut version: Arc<Version>) -> Result<Arc<Version>, Status> {
+        if conversion::is_needed(&target.resource, &version) {
+            Box::pin(self.store.convert(&target.resource, vec![&mut version])).await?;
+        }
+        Ok(version)
+    }
+
+    async fn list(&self, target: &Target, query: &Query) -> Result<read::Page, Status> {
+        let mut page = read::list(&self.head, |revision| self.store.covering(revision, &self.head), target, query)?;
+        if conversion::is_by_webhook(&target.resource) {
+            Box::pin(self.store.convert(&target.resource, page.items.iter_mut().collect())).await?;
+            let filter = read::Filter::new(target, query)?;
+            page.items.retain(|version| filter.matches(version));
+        }
+        Ok(page)
     }
 
     /// Logs a write that its user may not make, so that the history shows which rule a role lacks.
@@ -142,20 +155,20 @@ impl Exchange<'_> {
         Write { user, authenticator, notes, ..Write::sent(target, verb, actor, agent, request) }
     }
 
-    fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {
-        let answer = self.store.execute(&self.as_write(target, verb));
+    async fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {
+        let answer = self.store.submit(&self.as_write(target, verb)).await;
         self.warnings.extend(answer.warnings);
         answer.result
     }
 
     /// Deletes what a list would show, one object at a time, and answers with that list.
-    fn delete_collection(&mut self, target: Target, accept: Renderer) -> Result<Response, Status> {
-        let page = self.list(&target, &Query::of(self.uri()))?;
+    async fn delete_collection(&mut self, target: Target, accept: Renderer) -> Result<Response, Status> {
+        let page = self.list(&target, &Query::of(self.uri())).await?;
         if page.items.is_empty() {
-            self.write(target.clone(), Verb::DeleteCollection)?;
+            self.write(target.clone(), Verb::DeleteCollection).await?;
         }
         for item in &page.items {
-            match self.write(Target { name: item.key().name.clone(), ..target.clone() }, Verb::DeleteCollection) {
+            match self.write(Target { name: item.key().name.clone(), ..target.clone() }, Verb::DeleteCollection).await {
                 Err(status) if status.code() != 404 => return Err(status),
                 _ => {}
             }

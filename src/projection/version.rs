@@ -63,6 +63,17 @@ impl Version {
         })
     }
 
+    /// This version in another form, to answer with.
+    pub(crate) fn showing(&self, parts: Parts) -> Version {
+        Version {
+            parts: Folded::Now(parts),
+            event: self.event.clone(),
+            encoded: Mutex::new(Encoded::Superseded),
+            definition: OnceLock::new(),
+            ..*self
+        }
+    }
+
     pub(crate) fn key(&self) -> &ObjectKey {
         &self.event.key
     }

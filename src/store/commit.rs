@@ -4,7 +4,7 @@ use std::{collections::VecDeque, io, sync::Arc};
 
 use super::Store;
 use crate::{
-    api::{self, Reply, Status, Transaction, Write},
+    api::{self, Decision, Reply, Status, Transaction, Write},
     log::{Collection, Entry, Journal, Outcome},
     projection::Version,
     value::Value,
@@ -22,25 +22,41 @@ pub(crate) enum Payload {
 }
 
 impl Store {
-    /// Carries out a write, and whatever the server's own controllers do about it, before answering.
+    /// Carries out a write, and whatever the server's own controllers do about it, before answering. It
+    /// consults no webhook, as [`Store::submit`] does.
     pub(crate) fn execute(&self, write: &Write) -> Answer {
         let mut pending = VecDeque::new();
         let answer = self.commit(write, &mut pending);
-        while let Some(follow_up) = pending.pop_front() {
-            self.commit(&follow_up, &mut pending);
-        }
+        self.follow_up(pending);
         answer
     }
 
+    pub(super) fn follow_up(&self, mut pending: VecDeque<Write>) {
+        while let Some(follow_up) = pending.pop_front() {
+            self.commit(&follow_up, &mut pending);
+        }
+    }
+
     fn commit(&self, write: &Write, follow_ups: &mut VecDeque<Write>) -> Answer {
-        let (mut journals, head, decision) = loop {
-            let view = self.head();
-            let decision = Transaction::new(write, &view, self.settings, self.clock.now()).decide();
-            let (journals, head) = (self.journals.lock(), self.head());
-            if decision.holds_at(&head) {
-                break (journals, head, decision);
+        loop {
+            let decision = Transaction::new(write, &self.head(), self.settings, self.clock.now()).decide();
+            if let Some(answer) = self.conclude(write, decision, follow_ups) {
+                return answer;
             }
-        };
+        }
+    }
+
+    /// Appends a decision's events, unless what it read has changed.
+    pub(super) fn conclude(
+        &self,
+        write: &Write,
+        decision: Decision,
+        follow_ups: &mut VecDeque<Write>,
+    ) -> Option<Answer> {
+        let (mut journals, head) = (self.journals.lock(), self.head());
+        if !decision.holds_at(&head) {
+            return None;
+        }
         let mut revision = head.revision();
         let entries = decision.events.into_iter().map(|mut event| {
             if let Outcome::Changed(change) = &mut event.outcome {
@@ -69,7 +85,7 @@ impl Store {
                     }
                 }
             });
-        Answer { result, warnings: decision.warnings }
+        Some(Answer { result, warnings: decision.warnings })
     }
 
     /// Returns the versions that the entries made. Taking `journals` proves that the caller holds the append lock.

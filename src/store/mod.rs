@@ -10,6 +10,7 @@ mod clock;
 mod commit;
 mod durable;
 mod watch;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 pub(crate) use watch::Watcher;
+pub(crate) use webhooks::{Handler, Reach, Tape};
 
 use crate::{
     api::auth::Authenticator,
@@ -42,6 +44,7 @@ pub(crate) struct Store {
     /// Wakes the watchers of a collection.
     signals: Mutex<FxHashMap<Collection, Arc<Notify>>>,
     pub activity: Activity,
+    pub webhooks: webhooks::Webhooks,
 }
 
 impl Store {
@@ -51,9 +54,12 @@ impl Store {
     }
 
     /// A cluster that continues from `view`, and from then on shares nothing with the one that it came from.
+    /// It calls no webhook address that `view` holds, until it is told that it may.
     pub(crate) fn fork(view: View, settings: Settings, clock: Clock) -> Store {
         let is_new = view.settings() != settings;
+        let reach = Reach::beyond(&view);
         let store = Store::on(Timeline::after(view), settings, clock);
+        store.set_reach(reach);
         if is_new {
             store.mark(Marker::Settings(settings)).expect("a new store has no journal to fail");
         }
@@ -70,6 +76,7 @@ impl Store {
             journals: Mutex::default(),
             signals: Mutex::default(),
             activity: Activity::default(),
+            webhooks: Default::default(),
             authenticator: Arc::default(),
         }
     }

@@ -12,9 +12,10 @@ use crate::{
     api::{
         self, Query, Status, Target,
         read::{self, Filter, Notice},
+        webhook::conversion,
     },
     log::{Collection, Revision},
-    projection::View,
+    projection::{Transition, View},
 };
 
 const BATCH: usize = 64;
@@ -34,6 +35,8 @@ pub(crate) struct Watcher {
     /// When a bookmark is due, if it takes them, and the revision that the last one told.
     bookmark: Option<(Instant, Revision)>,
     is_over: bool,
+    /// Whether its objects may need a conversion webhook.
+    is_converted: bool,
 }
 
 impl Watcher {
@@ -50,6 +53,7 @@ impl Watcher {
             collection,
             is_over: matches!(opening.last(), Some(Notice::Error(_))),
             opening: opening.into_iter(),
+            is_converted: conversion::is_by_webhook(&target.resource),
             cursor,
             deadline: now + Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
             bookmark: (query.flag("allowWatchBookmarks") == Some(true)).then_some((now + BOOKMARK_INTERVAL, cursor)),
@@ -59,7 +63,8 @@ impl Watcher {
     /// The next notices, at least one, or `None` when the watch is over.
     pub(crate) async fn next(&mut self) -> Option<Vec<Notice>> {
         if self.opening.len() > 0 {
-            return Some(self.opening.by_ref().take(BATCH).collect());
+            let batch = self.opening.by_ref().take(BATCH).collect();
+            return Some(if self.is_converted { Box::pin(self.converted_opening(batch)).await } else { batch });
         }
         let signal = self.signal.clone();
         while !self.is_over {
@@ -73,9 +78,14 @@ impl Watcher {
                     return Some(vec![Notice::Error(Status::internal(error))]);
                 }
             };
-            let changes = stretch.changes(&self.collection, self.cursor, BATCH);
+            let mut changes = stretch.changes(&self.collection, self.cursor, BATCH);
             if let Some(last) = changes.last() {
                 self.cursor = last.after.revision;
+                if self.is_converted
+                    && let Err(status) = Box::pin(self.convert(&mut changes)).await
+                {
+                    return Some(self.end_with(status));
+                }
                 let notices: Vec<_> = changes.into_iter().filter_map(|change| self.filter.notice(change)).collect();
                 if notices.is_empty() {
                     continue;
@@ -100,6 +110,37 @@ impl Watcher {
             }
         }
         None
+    }
+
+    async fn converted_opening(&mut self, mut batch: Vec<Notice>) -> Vec<Notice> {
+        let mut added = Vec::new();
+        for notice in &mut batch {
+            if let Notice::Added(version) = notice {
+                added.push(version);
+            }
+        }
+        if let Err(status) = self.store.convert(&self.filter.target.resource, added).await {
+            return self.end_with(status);
+        }
+        batch.retain(|notice| !matches!(notice, Notice::Added(version) if !self.filter.matches(version)));
+        batch
+    }
+
+    /// Converts each version that is to be shown, or that the selectors are to be asked about.
+    async fn convert(&self, changes: &mut [Transition]) -> Result<(), Status> {
+        let (target, mut needed) = (&self.filter.target, Vec::new());
+        for Transition { before, after } in changes {
+            if target.namespace.is_empty() || target.namespace == after.key().namespace {
+                needed.extend(before.as_mut().filter(|_| !after.exists() || self.filter.has_selectors()));
+                needed.extend(Some(after).filter(|after| after.exists()));
+            }
+        }
+        self.store.convert(&target.resource, needed).await
+    }
+
+    fn end_with(&mut self, status: Status) -> Vec<Notice> {
+        (self.is_over, self.opening) = (true, Vec::new().into_iter());
+        vec![Notice::Error(status)]
     }
 
     /// Whether its CRD is gone or has another spec, which ends a watch on a real server too.

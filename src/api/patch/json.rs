@@ -58,6 +58,11 @@ fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()
     add(target, &path, value)
 }
 
+/// What a JSON pointer points at.
+pub(crate) fn at_pointer<'a>(root: &'a Value, text: &Value) -> Option<&'a Value> {
+    find(root, &pointer(text)?)
+}
+
 fn pointer(text: &Value) -> Option<Vec<String>> {
     Some(text.as_str()?.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect())
 }

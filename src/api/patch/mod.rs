@@ -3,6 +3,7 @@
 mod json;
 mod strategic;
 
+pub(crate) use json::at_pointer;
 pub(super) use json::json_patch;
 pub(super) use strategic::strategic_patch;
 

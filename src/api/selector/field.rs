@@ -1,7 +1,7 @@
 //! Field selectors such as `spec.nodeName=east,status.phase!=Running`.
 
 use crate::{
-    api::{kinds, present},
+    api::{kinds, present, webhook::conversion},
     projection::Version,
     schema::Resource,
     value::{Str, Value},
@@ -53,6 +53,10 @@ impl FieldSelector {
     pub(crate) fn matches(&self, resource: &Resource, version: &Version) -> bool {
         // A custom resource's fields may only get their defaults when it is read.
         let is_declared = |term: &Term| resource.custom.is_some() && !term.field.0.starts_with("metadata.");
+        // Those who get it from here convert it, and then ask again.
+        if self.0.iter().any(is_declared) && conversion::is_needed(resource, version) {
+            return true;
+        }
         let served = self.0.iter().any(is_declared).then(|| present::bare(resource, version));
         let read = |path: &str| served.as_ref().map_or_else(|| version.at(path), |served| served.at(path));
         self.0.iter().all(|Term { field: (path, missing), text, is_equal }| {

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// Gives the object the path's namespace, and refuses one that names another.
-pub(super) fn check_namespace(target: &Target, object: &mut Value) -> Result<(), Status> {
+pub(in crate::api) fn check_namespace(target: &Target, object: &mut Value) -> Result<(), Status> {
     match object.at("metadata.namespace").text() {
         given if given == target.namespace => {}
         _ if target.namespace.is_empty() => drop(object.remove("metadata.namespace")),

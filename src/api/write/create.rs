@@ -8,7 +8,7 @@ use super::{
     validate::validate,
 };
 use crate::{
-    api::{Reply, Status, Transaction, kind::Generation, kinds, present},
+    api::{Reply, Status, Transaction, kind::Generation, kinds, webhook},
     projection::{Parts, Version},
     value::Value,
 };
@@ -24,15 +24,17 @@ pub(super) fn post(tx: &mut Transaction) -> Result<Reply, Status> {
     create(tx, proposal)
 }
 
-pub(super) fn create(tx: &mut Transaction, Owned { mut object, ownership }: Owned) -> Result<Reply, Status> {
+pub(super) fn create(tx: &mut Transaction, Owned { mut object, mut ownership }: Owned) -> Result<Reply, Status> {
     let resource = &tx.write.target.resource;
     let kind = kinds::of(resource);
     admission::admit(tx, &mut object, None)?;
+    webhook::mutate(tx, Some((&mut object, &mut ownership)), None, &Value::Null)?;
 
     let last = identify(tx, &mut object);
     (kind.prepare)(tx, &mut object, None)?;
     validate(tx, "", &object, None)?;
     (kind.accept)(tx, &mut object, None)?;
+    webhook::validate(tx, Some((&object, &ownership)), None, &Value::Null)?;
 
     let sent_version =
         object.remove("metadata.resourceVersion").filter(|version| version.text().parse().is_ok_and(|n: u64| n > 0));
@@ -45,9 +47,9 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, ownership }: Owne
             !live.metadata()["deletionTimestamp"].is_null(),
         ));
     }
-    let stored = present::to_stored(resource, object, &Value::Null);
+    let stored = tx.for_storage(object, &Value::Null)?;
     if tx.dry_run {
-        let mut object = present::from_stored(resource, stored, false);
+        let mut object = tx.served_unstored(stored)?;
         ownership.attach(&mut object);
         return Ok(Reply::Value(201, object));
     }

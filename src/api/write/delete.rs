@@ -7,8 +7,9 @@ use crate::{
     api::{
         Reply, Status, Transaction,
         kind::{Deletion, Propagation},
-        kinds, present,
+        kinds,
         query::{check_dry_run, check_options},
+        webhook,
     },
     log::Verb,
     projection::{Parts, Version},
@@ -32,7 +33,7 @@ pub(super) fn delete(tx: &mut Transaction) -> Result<Reply, Status> {
         return Ok(Reply::Value(200, Value::Null));
     }
     let stored = tx.live().ok_or_else(|| Status::not_found(target.named()))?;
-    delete_changed(tx, &stored, present::bare(&target.resource, &stored), &options)
+    delete_changed(tx, &stored, tx.served(&stored)?, &options)
 }
 
 /// Deletes `stored`, which becomes `object` if it has to stay for now.
@@ -43,8 +44,13 @@ pub(in crate::api) fn delete_changed(
     options: &Value,
 ) -> Result<Reply, Status> {
     let target = &tx.write.target;
-    let (rules, old) = (&kinds::of(&target.resource).deletion, present::bare(&target.resource, stored));
+    let (rules, old) = (&kinds::of(&target.resource).deletion, tx.served(stored)?);
     check_preconditions(tx, &options["preconditions"], &old)?;
+    // Webhooks have seen an eviction as that.
+    if target.subresource.is_empty() {
+        webhook::mutate(tx, None, Some((&old, &stored.parts.ownership)), options)?;
+        webhook::validate(tx, None, Some((&old, &stored.parts.ownership)), options)?;
+    }
 
     let is_terminating = !old.at("metadata.deletionTimestamp").is_null();
     let stays = match rules.terminate {
@@ -61,7 +67,7 @@ pub(in crate::api) fn delete_changed(
         return Ok(if tx.dry_run {
             Reply::Value(code, with_owners(object, stored))
         } else {
-            store(tx, stored, object, &old, code)
+            store(tx, stored, object, &old, code)?
         });
     }
 
@@ -69,7 +75,7 @@ pub(in crate::api) fn delete_changed(
     // A graceful deletion with no time left is written first, so that watchers see the marks.
     let is_marked = object.at("metadata.deletionGracePeriodSeconds") != old.at("metadata.deletionGracePeriodSeconds");
     if is_marked {
-        store(tx, stored, object.clone(), &old, 200);
+        store(tx, stored, object.clone(), &old, 200)?;
     }
     tx.remove();
     if rules.returns_object {
@@ -86,12 +92,12 @@ fn with_owners(mut object: Value, stored: &Version) -> Value {
     object
 }
 
-fn store(tx: &mut Transaction, stored: &Version, object: Value, old: &Value, code: u16) -> Reply {
+fn store(tx: &mut Transaction, stored: &Version, object: Value, old: &Value, code: u16) -> Result<Reply, Status> {
     if object != *old {
-        let object = present::to_stored(&tx.write.target.resource, object, old);
+        let object = tx.for_storage(object, old)?;
         tx.store(Some(stored), &Parts::split(object, stored.parts.ownership.clone()));
     }
-    Reply::Stored(code)
+    Ok(Reply::Stored(code))
 }
 
 /// The `DeleteOptions`, from the body or else the query.

@@ -9,6 +9,7 @@ mod seed;
 mod update;
 mod validate;
 
+pub(super) use admission::check_namespace;
 pub(super) use delete::delete_changed;
 
 use super::{

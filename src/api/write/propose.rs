@@ -2,7 +2,7 @@
 
 use super::body::{Body, complain};
 use crate::{
-    api::{Status, Target, Transaction, defaults, kinds, patch, present},
+    api::{Status, Target, Transaction, defaults, kinds, patch, present, webhook},
     fields::{ApplyError, FieldManager, OtherVersion, Ownership},
     log::Verb,
     schema::{
@@ -108,6 +108,9 @@ impl<'a> Shape<'a> {
 pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
     let mut body = sent_object(tx, &Value::Null)?;
     super::admission::check_namespace(&tx.write.target, &mut body)?;
+    let mut nobody = Ownership::default();
+    webhook::mutate(tx, Some((&mut body, &mut nobody)), None, &Value::Null)?;
+    webhook::validate(tx, Some((&body, &nobody)), None, &Value::Null)?;
     Ok(body)
 }
 
@@ -170,7 +173,7 @@ fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&Fi
     };
     let other_version = |version: &str| match subresource.as_str() {
         "scale" => OtherVersion::Alike,
-        _ => present::other_version(tx.view, resource, version),
+        _ => tx.other_version(version),
     };
     let api_version = &shape.api_version;
     track(&FieldManager {
@@ -203,6 +206,9 @@ pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, mut object: V
     let before = live.map_or_else(|| shape.blank(), |live| live.object.clone());
     let ownership =
         with_field_manager(tx, &shape, |fields| fields.update(&before, after, ownership, &tx.write.manager));
+    // An update is not refused for the sake of its `managedFields`.
+    let unchanged = |_| live.map(|live| live.ownership.clone()).unwrap_or_default();
+    let ownership = tx.check_conversions().map_or_else(unchanged, |()| ownership);
     Owned { object, ownership }
 }
 
@@ -236,6 +242,7 @@ pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owne
     let result = with_field_manager(tx, &shape, |fields| {
         fields.apply((&before.object, &before.ownership), || shape.blank(), &body.value, &write.manager, force)
     });
+    tx.check_conversions()?;
     let (mut object, ownership) = result.map_err(|error| match error {
         ApplyError::Body(why) => {
             Status::unclassified(format_args!("failed to create typed patch object {}: {why}", label(&body.value)))

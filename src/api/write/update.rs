@@ -6,7 +6,7 @@ use super::{
     validate::validate,
 };
 use crate::{
-    api::{Reply, Status, Transaction, kind::Generation, kinds, present, scale},
+    api::{Reply, Status, Transaction, kind::Generation, kinds, scale, webhook},
     fields,
     log::Verb,
     projection::{Parts, Version},
@@ -28,7 +28,7 @@ pub(super) fn update(tx: &mut Transaction) -> Result<Reply, Status> {
         let proposal = proposal(tx, None)?;
         return create::create(tx, proposal);
     };
-    let live = Owned { object: present::bare(&target.resource, &stored), ownership: stored.parts.ownership.clone() };
+    let live = Owned { object: tx.served(&stored)?, ownership: stored.parts.ownership.clone() };
     let proposal = if target.subresource == "scale" { rescaled(tx, &live)? } else { proposal(tx, Some(&live))? };
     replace(tx, &stored, &live, proposal)
 }
@@ -82,7 +82,8 @@ fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
     if target.resource.custom.is_some() && live.object.at(path).is_null() {
         view.object.set("spec.replicas", i32::MIN);
     }
-    let scale = proposal(tx, Some(&view))?;
+    let (mut scale, old) = (proposal(tx, Some(&view))?, Some((&view.object, &view.ownership)));
+    webhook::mutate(tx, Some((&mut scale.object, &mut scale.ownership)), old, &Value::Null)?;
     let replicas = scale.object.at("spec.replicas").as_int().unwrap_or(0);
     if replicas == i64::from(i32::MIN) && target.resource.custom.is_some() {
         return Err(Status::bad_request(format_args!("the spec replicas field \".{path}\" cannot be empty")));
@@ -92,6 +93,7 @@ fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
             Problem::new(Reason::Invalid, "spec.replicas", &replicas.to_string(), "must be greater than or equal to 0");
         return Err(Status::invalid(("autoscaling", "Scale", &target.name), &[problem]));
     }
+    webhook::validate(tx, Some((&scale.object, &scale.ownership)), old, &Value::Null)?;
     let mut object = live.object.clone();
     object.set(path, replicas);
     if let Some(version) = scale.object["metadata"].get("resourceVersion") {
@@ -113,6 +115,11 @@ fn replace(
     let (resource, old) = (&*target.resource, &live.object);
     let kind = kinds::of(resource);
     admission::admit(tx, &mut object, Some(old))?;
+    // Webhooks have seen a write to a Scale as that.
+    let reviewed = (target.subresource != "scale").then_some((old, &live.ownership));
+    if reviewed.is_some() {
+        webhook::mutate(tx, Some((&mut object, &mut ownership)), reviewed, &Value::Null)?;
+    }
     check_version(tx, &object, stored)?;
 
     object.copy_from(old, "metadata.generation");
@@ -135,6 +142,9 @@ fn replace(
     if object == *old && ownership.equals_but_for_times(&live.ownership) {
         ownership = live.ownership.clone();
     }
+    if reviewed.is_some() {
+        webhook::validate(tx, Some((&object, &ownership)), reviewed, &Value::Null)?;
+    }
 
     let metadata = stored.metadata();
     let is_due =
@@ -144,7 +154,7 @@ fn replace(
         (kind.deletion.release)(tx, old)?;
         tx.remove();
     } else {
-        object = present::to_stored(resource, object, old);
+        object = tx.for_storage(object, old)?;
         if part.is_none() && kind.conversion.is_some() && resource.has_status() {
             // A trip through another version may have changed the status.
             object.copy_from(&stored.bare(), "status");
@@ -153,7 +163,7 @@ fn replace(
             tx.store(Some(stored), &Parts::split(object, ownership));
             return Ok(Reply::Stored(200));
         }
-        object = present::from_stored(resource, object, false);
+        object = tx.served_unstored(object)?;
     }
     ownership.attach(&mut object);
     Ok(Reply::Value(200, if target.subresource == "scale" { scale::view(resource, &object) } else { object }))

@@ -55,6 +55,8 @@ pub(super) fn run(mut flags: Flags) -> Result<()> {
     let past = storage.as_ref().filter(|storage| storage.log.exists()).map(|storage| cli::open(&storage.log));
     let is_new = past.is_none();
     let store = Arc::new(serve::store(past.transpose()?.map(|recording| recording.view)));
+    // What it continues from is its own earlier run.
+    store.set_reach(crate::store::Reach::Everywhere);
     if is_new {
         set_service_range(&store, &ranges)?;
     }

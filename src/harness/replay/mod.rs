@@ -19,7 +19,7 @@ use crate::{
     Error, Result,
     log::Revision,
     projection::View,
-    store::{Clock, Store},
+    store::{Clock, Handler, Reach, Store, Tape},
 };
 
 /// A shorter pause before a write of the world is how long things took, and no wait that anybody meant.
@@ -35,6 +35,9 @@ pub(crate) struct Plan {
     /// Paths as divergences print them.
     pub ignored: Vec<String>,
     pub patience: Patience,
+    /// Whether webhooks are called at their addresses. Those with a handler here are called in any case.
+    pub calls_webhooks: bool,
+    pub webhooks: Vec<(crate::Str, Handler)>,
 }
 
 /// A write of the world, as it went in the replay.
@@ -51,6 +54,8 @@ impl Plan {
         let script = Script::of(self)?;
         let store =
             Store::fork(script.opening.clone(), self.recorded.settings(), Clock::starting_at(script.opening.time()));
+        store.set_reach(if self.calls_webhooks { Reach::Everywhere } else { Reach::Tape(Tape::of(&self.recorded)) });
+        store.webhooks.callees.write().handlers.extend(self.webhooks.iter().cloned());
         let harness = Harness::new(Arc::new(store), self.patience);
         let (mut start, actor) = (Some(start), self.subject.live_actor());
         let (mut tally, mut translator) = (Tally::after(&script.opening, &actor), Translator::default());
@@ -71,7 +76,7 @@ impl Plan {
             match cue {
                 Cue::Start(_) => start.take().into_iter().for_each(|start| start(&harness, &actor)),
                 Cue::Send(write) => {
-                    let outcome = translator.resend(&harness.store, write);
+                    let outcome = translator.resend(&harness.store, write).await;
                     let live_length = harness.store.head().length();
                     divergences.extend(Divergence::of_world_write(write, &outcome));
                     resent.push(Resent { recorded: write.revision, live_length });

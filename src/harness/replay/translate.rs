@@ -31,14 +31,14 @@ pub(super) struct Translator {
 
 impl Translator {
     /// Returns how the write ended.
-    pub(super) fn resend(&mut self, store: &Store, write: &WorldWrite) -> Outcome {
+    pub(super) async fn resend(&mut self, store: &Store, write: &WorldWrite) -> Outcome {
         let live = store.head();
         self.pair(&write.before, &live);
         let again = match self.translated(store, &live, write) {
             Ok(again) => again,
             Err(status) => return Outcome::Rejected(status.0),
         };
-        store.execute(&again);
+        store.submit(&again).await;
         let entries = store.head().entries_from(live.length());
         let mut own = entries
             .iter()

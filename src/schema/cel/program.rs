@@ -50,7 +50,6 @@ impl Program {
     }
 
     /// Compiles an expression of any type over variables that hold any JSON.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the entry point for webhook match conditions"))]
     pub(crate) fn untyped(source: &str, variables: &[&str]) -> Result<Program, CompileError> {
         let variables: Vec<_> = variables.iter().map(|name| (*name, Type::Dyn)).collect();
         Program::compile(source, &variables, &DYN, &Type::Dyn)
@@ -68,7 +67,6 @@ impl Program {
     }
 
     /// Whether an untyped expression is true of these values.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the entry point for webhook match conditions"))]
     pub(crate) fn holds(&self, values: &[&Value]) -> Result<bool, Fault> {
         let values: Vec<_> = values.iter().map(|value| Val::of(value, &DYN)).collect::<Result<_, _>>()?;
         self.run(&mut Evaluator::default(), &values)?.as_bool()
