@@ -13,4 +13,5 @@ mod recording;
 mod rewind;
 #[cfg(all(unix, feature = "cli"))]
 mod server;
+mod webhooks;
 mod wire;

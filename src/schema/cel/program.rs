@@ -66,9 +66,10 @@ impl Program {
         evaluator.evaluate(&self.expr)
     }
 
-    /// Whether an untyped expression is true of these values.
-    pub(crate) fn holds(&self, values: &[&Value]) -> Result<bool, Fault> {
-        let values: Vec<_> = values.iter().map(|value| Val::of(value, &DYN)).collect::<Result<_, _>>()?;
+    /// Whether an untyped expression is true of these values, and then of those that are not JSON.
+    pub(crate) fn holds<'a>(&'a self, values: &[&'a Value], others: &[Val<'a>]) -> Result<bool, Fault> {
+        let mut values: Vec<_> = values.iter().map(|value| Val::of(value, &DYN)).collect::<Result<_, _>>()?;
+        values.extend_from_slice(others);
         self.run(&mut Evaluator::default(), &values)?.as_bool()
     }
 }
@@ -96,7 +97,7 @@ mod tests {
     fn outcome(source: &str) -> Result<bool, String> {
         let object = map! { "name" => "web", "ports" => [80, 443], "text" => "a".repeat(100_000) };
         match Program::untyped(source, &["object"]) {
-            Ok(program) => program.holds(&[&object]).map_err(|fault| fault.to_string()),
+            Ok(program) => program.holds(&[&object], &[]).map_err(|fault| fault.to_string()),
             Err(CompileError::Source(message) | CompileError::Constant(message)) => Err(message),
             Err(CompileError::WrongResult) => Err("wrong result".into()),
         }
@@ -141,6 +142,6 @@ mod tests {
         let mut jumble = || (0..random.usize(1..7)).map(|_| parts[random.usize(..parts.len())]).collect::<String>();
         let compiled = (0..20_000).filter_map(|_| Program::untyped(&jumble(), &["object"]).ok());
         let object = map! { "name" => "é", "ports" => [1] };
-        assert!(compiled.filter(|program| program.holds(&[&object]).is_ok()).count() > 0);
+        assert!(compiled.filter(|program| program.holds(&[&object], &[]).is_ok()).count() > 0);
     }
 }

@@ -70,6 +70,8 @@ pub(crate) enum Val<'a> {
     Cidr(IpNet),
     Semver(Arc<semver::Version>),
     Format(Str),
+    /// A question about access, as far as it has been put, and who says whether it is allowed and why.
+    Question(&'a (dyn Fn(&Value) -> (bool, String) + Sync), Value),
 }
 
 impl<'a> Val<'a> {
@@ -158,6 +160,7 @@ impl<'a> Val<'a> {
             Val::Cidr(_) => "net.CIDR",
             Val::Semver(_) => "kubernetes.Semver",
             Val::Format(_) => "kubernetes.NamedFormat",
+            Val::Question(..) => "kubernetes.authorization.Authorizer",
         }
     }
 
@@ -226,6 +229,7 @@ impl<'a> Val<'a> {
                 Some(Val::of(value, shape.property(property)?))
             }
             Val::Members(map, shape) => map.get(written).map(|value| Val::of(value, shape.element())),
+            Val::Question(judge, question) => question.get(written).map(|it| Ok(Val::Question(*judge, it.clone()))),
             _ => self.lookup(&Val::Str(written.clone())),
         }
     }

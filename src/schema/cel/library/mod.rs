@@ -4,6 +4,7 @@
 //! `a|b` in the name column declares several functions, and `T=int|uint` at the end one overload for each type.
 //! `A` and `B` stand for any type.
 
+mod authorizer;
 mod collections;
 mod conversions;
 mod formatting;
@@ -29,7 +30,8 @@ pub(super) const MOST_ARGUMENTS: usize = 4;
 /// Runs the function of that name, or gives nothing if it has no overload for these arguments.
 type Run = for<'a> fn(&str, &[Val<'a>], &mut Meter) -> Result<Option<Val<'a>>, Fault>;
 
-const PARTS: [(&str, Run); 7] = [
+const PARTS: [(&str, Run); 8] = [
+    (authorizer::SIGNATURES, authorizer::run),
     (operators::SIGNATURES, operators::run),
     (conversions::SIGNATURES, conversions::run),
     (collections::SIGNATURES, collections::run),
@@ -99,6 +101,9 @@ fn read_types(text: &mut &'static str, choice: &'static str) -> Vec<Type> {
             "quantity" => Type::plain("kubernetes.Quantity"),
             "semver" => Type::plain("kubernetes.Semver"),
             "format" => Type::plain("kubernetes.NamedFormat"),
+            "authorizer" => Type::plain("kubernetes.authorization.Authorizer"),
+            "check" => Type::plain("kubernetes.authorization.ResourceCheck"),
+            "decision" => Type::plain("kubernetes.authorization.Decision"),
             "ip" => Type::plain("net.IP"),
             "cidr" => Type::plain("net.CIDR"),
             name => Type::Named(name, parameters.into()),

@@ -1,0 +1,29 @@
+//! Asking what a user may do, as admission's `authorizer` variable lets an expression.
+
+use super::{Fault, Meter, Val};
+
+pub(super) const SIGNATURES: &str = "
+    path|group      authorizer.string         check
+    serviceAccount  authorizer.string,string  authorizer
+    resource|subresource|namespace|name|fieldSelector|labelSelector  check.string  check
+    check           check.string              decision
+    allowed|errored  decision.                bool
+    reason|error    decision.                 string
+";
+
+/// Each step adds its argument to the question, under its own name.
+pub(super) fn run<'a>(name: &str, args: &[Val<'a>], meter: &mut Meter) -> Result<Option<Val<'a>>, Fault> {
+    let [Val::Question(judge, question), rest @ ..] = args else { return Ok(None) };
+    let mut question = question.clone();
+    match (name, rest) {
+        ("allowed", []) => return Ok(Some(judge(&question).0.into())),
+        ("reason", []) => return Ok(Some(judge(&question).1.into())),
+        ("errored", []) => return Ok(Some(false.into())),
+        ("error", []) => return Ok(Some("".into())),
+        (_, [Val::Str(namespace), Val::Str(account)]) => question.set(name, [namespace, account]),
+        (_, [Val::Str(text)]) => question.set(name, text),
+        _ => return Ok(None),
+    }
+    meter.charge(if name == "check" { 350_000 } else { 0 })?;
+    Ok(Some(Val::Question(*judge, question)))
+}

@@ -1,0 +1,9 @@
+//! Admission and conversion webhooks.
+
+mod closures;
+#[cfg(feature = "server")]
+mod listener;
+#[cfg(feature = "server")]
+mod over_https;
+#[cfg(feature = "server")]
+mod recordings;
