@@ -57,4 +57,6 @@ mod manual {
     struct Ownership;
     #[doc = include_str!("../docs/snapshots.md")]
     struct Snapshots;
+    #[doc = include_str!("../docs/webhooks.md")]
+    struct Webhooks;
 }

@@ -200,6 +200,9 @@ impl Transaction<'_> {
 
     /// Fails if a conversion for a field manager has.
     pub(in crate::api) fn check_conversions(&self) -> Result<(), Status> {
-        self.consultation.and_then(|it| it.state.lock().failure.take()).map_or(Ok(()), Err)
+        let failure = self.consultation.and_then(|it| it.state.lock().failure.take());
+        failure.map_or(Ok(()), |it| {
+            Err(Status::unclassified(format_args!("failed to convert new object: {}", it.message())))
+        })
     }
 }

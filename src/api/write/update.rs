@@ -93,7 +93,8 @@ fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
             Problem::new(Reason::Invalid, "spec.replicas", &replicas.to_string(), "must be greater than or equal to 0");
         return Err(Status::invalid(("autoscaling", "Scale", &target.name), &[problem]));
     }
-    webhook::validate(tx, Some((&scale.object, &scale.ownership)), old, &Value::Null)?;
+    let nobody = Default::default();
+    webhook::validate(tx, Some((&scale.object, &nobody)), Some((&view.object, &nobody)), &Value::Null)?;
     let mut object = live.object.clone();
     object.set(path, replicas);
     if let Some(version) = scale.object["metadata"].get("resourceVersion") {
