@@ -1,10 +1,22 @@
 //! Each verb on a two-container Deployment.
 
+use std::{collections::BTreeMap, process::Command};
+
+use anyhow::{Context, Result};
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::json;
+
+use crate::{
+    measure::{median, middle, output, row, table},
+    samples::deployment,
+    servers::{Server, with_peers},
+};
+
+/// The sides take turns this often, so that a slow spell of the machine falls on all of them.
+const TURNS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Verb {
+enum Verb {
     Create,
     Get,
     Replace,
@@ -18,10 +30,10 @@ pub enum Verb {
 
 use Verb::*;
 
-pub const ALL: [Verb; 9] = [Create, Get, Replace, MergePatch, StatusPatch, Apply, ApplyNothing, ListAll, ListTen];
+const ALL: [Verb; 9] = [Create, Get, Replace, MergePatch, StatusPatch, Apply, ApplyNothing, ListAll, ListTen];
 
 impl Verb {
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Create => "create",
             Get => "get",
@@ -38,50 +50,26 @@ impl Verb {
     /// How many objects there are beforehand, and how many calls are timed.
     fn sizes(self) -> (usize, usize) {
         match self {
-            ListAll => (1000, 15),
-            ListTen => (1000, 60),
-            _ => (1, 5000),
+            ListAll => (1000, 5),
+            ListTen => (1000, 20),
+            _ => (1, 1000),
         }
     }
 }
 
-pub fn deployment(number: usize, replicas: usize) -> Value {
-    let container = |name: &str, port: u16| {
-        json!({
-            "name": name,
-            "image": format!("example.com/{name}:1.2.3"),
-            "ports": [{"containerPort": port, "name": name}],
-            "env": [{"name": "MODE", "value": "fast"}, {"name": "REGION", "value": "east"}],
-            "resources": {"limits": {"cpu": "500m", "memory": "256Mi"}},
-        })
-    };
-    json!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"name": format!("web-{number}"), "labels": {"app": "web", "shard": (number % 100).to_string()}},
-        "spec": {
-            "replicas": replicas,
-            "selector": {"matchLabels": {"app": "web"}},
-            "template": {
-                "metadata": {"labels": {"app": "web"}},
-                "spec": {"containers": [container("web", 8080), container("metrics", 9090)]},
-            },
-        },
-    })
-}
-
 /// The two sides are built on different versions of kube, so this is stated once and compiled for each.
 macro_rules! side {
-    ($side:ident, $kube:ident, $openapi:ident, $client:expr) => {
-        pub mod $side {
+    ($side:ident, $kube:ident, $openapi:ident) => {
+        mod $side {
             use $kube::api::{Api, ListParams, Patch, PatchParams, PostParams};
             use $openapi::api::apps::v1::Deployment;
 
             use super::*;
 
             /// The verb's median, and its floor.
-            pub async fn time(verb: Verb) -> (f64, f64) {
-                let api = Api::default_namespaced($client);
+            pub(super) async fn time(client: $kube::Client, verb: Verb) -> (f64, f64) {
+                let api = Api::<Deployment>::default_namespaced(client);
+                api.delete_collection(&Default::default(), &Default::default()).await.ok();
                 for number in 0..verb.sizes().0 {
                     let patch = Patch::Apply(deployment(number, 1));
                     api.patch(&format!("web-{number}"), &PatchParams::apply("bench"), &patch).await.unwrap();
@@ -120,7 +108,7 @@ macro_rules! side {
                 };
                 let bodies: Vec<_> = (0..runs).map(body).collect();
                 let (post, patch, apply) = (PostParams::default(), PatchParams::default(), PatchParams::apply("bench"));
-                crate::median(runs, async |run| {
+                median(runs, async |run| {
                     let count = |part: &str| Patch::Merge(json!({part: {"replicas": run + 2}}));
                     match verb {
                         Create => api.create(&post, &bodies[run]).await.map(|object| vec![object]),
@@ -139,5 +127,40 @@ macro_rules! side {
     };
 }
 
-side!(ours, kube, k8s_openapi, kube_rewind::Cluster::new().client("bench"));
-side!(peer, peer_kube, peer_openapi, kube_fake_client::ClientBuilder::new().with_status_subresource::<Deployment>().build().await.unwrap());
+side!(current, kube, k8s_openapi);
+side!(older, peer_kube, peer_openapi);
+
+/// The medians of controller-runtime's fake client, by the name of the verb.
+fn go_fake() -> Result<BTreeMap<String, f64>> {
+    let program = std::env::var_os("GO_FAKE").context("GO_FAKE must name the Go peer; benches/run sets it")?;
+    Ok(serde_json::from_str(&output(Command::new(program).arg(deployment(0, 1).to_string()))?)?)
+}
+
+pub async fn report(only: &str) -> Result<()> {
+    let (go, mut rows) = (with_peers().then(go_fake).transpose()?.unwrap_or_default(), Vec::new());
+    table(&["Median µs", "kube-rewind", "its floor", "kube-fake-client", "its floor", "Ratio above the floors"]);
+    for verb in ALL.into_iter().filter(|verb| verb.name().contains(only)) {
+        let mut turns = Vec::new();
+        for _ in 0..TURNS {
+            let ours = current::time(kube_rewind::Cluster::new().client("bench"), verb).await;
+            let peer = kube_fake_client::ClientBuilder::new();
+            let peer = peer.with_status_subresource::<peer_openapi::api::apps::v1::Deployment>().build().await?;
+            let peer = older::time(peer, verb).await;
+            turns.push([ours.0, ours.1, peer.0, peer.1]);
+        }
+        let [ours, floor, peer, its_floor] = [0, 1, 2, 3].map(|at| middle(turns.iter().map(|turn| turn[at]).collect()));
+        let ratio = if ours > floor { (peer - its_floor) / (ours - floor) } else { f64::NAN };
+        row(verb.name(), &[ours, floor, peer, its_floor, ratio]);
+        rows.push((verb, ours));
+    }
+    if with_peers() {
+        let reference = Server::reference(&[])?;
+        table(&["Median µs, end to end", "kube-rewind", "kube-apiserver", "Ratio", "Go fake client", "Ratio"]);
+        for (verb, ours) in rows {
+            let (real, _) = current::time(reference.client().await?, verb).await;
+            let go = go.get(verb.name()).copied().unwrap_or(f64::NAN);
+            row(verb.name(), &[ours, real, real / ours, go, go / ours]);
+        }
+    }
+    Ok(())
+}

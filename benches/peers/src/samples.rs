@@ -1,0 +1,57 @@
+//! The objects that are written, and a history made of them.
+
+use anyhow::Result;
+use k8s_openapi::api::apps::v1::Deployment;
+use kube::{
+    Api, Client,
+    api::{Patch, PatchParams},
+};
+use serde_json::{Value, json};
+
+pub fn deployment(number: usize, replicas: usize) -> Value {
+    let container = |name: &str, port: u16| {
+        json!({
+            "name": name,
+            "image": format!("example.com/{name}:1.2.3"),
+            "ports": [{"containerPort": port, "name": name}],
+            "env": [{"name": "MODE", "value": "fast"}, {"name": "REGION", "value": "east"}],
+            "resources": {"limits": {"cpu": "500m", "memory": "256Mi"}},
+        })
+    };
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": format!("web-{number}"), "labels": {"app": "web", "shard": (number % 100).to_string()}},
+        "spec": {
+            "replicas": replicas,
+            "selector": {"matchLabels": {"app": "web"}},
+            "template": {
+                "metadata": {"labels": {"app": "web"}},
+                "spec": {"containers": [container("web", 8080), container("metrics", 9090)]},
+            },
+        },
+    })
+}
+
+/// What operators do to `objects` Deployments: of each four writes, two applies change one, one changes nothing, and
+/// one patches its status.
+pub async fn operate(client: Client, objects: usize, writes: usize) -> Result<()> {
+    let (api, apply) = (Api::<Deployment>::default_namespaced(client), PatchParams::apply("operator"));
+    let mut bodies: Vec<_> = (0..objects).map(|number| deployment(number, 1)).collect();
+    for write in 0..writes {
+        let (number, round) = (write % objects, write / objects);
+        let (name, body) = (format!("web-{number}"), &mut bodies[number]);
+        match round % 4 {
+            0 => body["spec"]["replicas"] = json!(round % 50 + 1),
+            1 => body["spec"]["template"]["spec"]["containers"][0]["image"] = json!(format!("example.com/web:{write}")),
+            2 => {}
+            _ => {
+                let status = json!({"status": {"replicas": round % 50, "observedGeneration": round}});
+                api.patch_status(&name, &PatchParams::default(), &Patch::Merge(status)).await?;
+                continue;
+            }
+        }
+        api.patch(&name, &apply, &Patch::Apply(&*body)).await?;
+    }
+    Ok(())
+}
