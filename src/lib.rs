@@ -59,4 +59,8 @@ mod manual {
     struct Snapshots;
     #[doc = include_str!("../docs/webhooks.md")]
     struct Webhooks;
+    #[doc = include_str!("../docs/testing.md")]
+    struct Testing;
+    #[doc = include_str!("../docs/format.md")]
+    struct Format;
 }
