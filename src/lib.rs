@@ -63,4 +63,8 @@ mod manual {
     struct Testing;
     #[doc = include_str!("../docs/format.md")]
     struct Format;
+    #[doc = include_str!("../docs/identity.md")]
+    struct Identity;
+    #[doc = include_str!("../docs/replay.md")]
+    struct Replay;
 }

@@ -11,6 +11,7 @@ mod live;
 mod log;
 mod print;
 mod progress;
+mod replay;
 mod scope;
 mod serve;
 mod source;
@@ -30,6 +31,7 @@ use crate::Recording;
 enum Command {
     Serve(serve::Serve),
     Envtest(envtest::Envtest),
+    Replay(replay::Replay),
     Log(log::Log),
     Get(get::Get),
     Diff(diff::Diff),
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
     exit_code(match Command::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit()) {
         Command::Serve(command) => command.run(),
         Command::Envtest(command) => command.run(),
+        Command::Replay(command) => return command.run(),
         Command::Log(command) => command.run(),
         Command::Get(command) => command.run(),
         Command::Diff(command) => command.run(),

@@ -1,6 +1,6 @@
 //! A cluster's history in a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Cluster;
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Recording {
     pub(crate) view: View,
+    pub(super) path: PathBuf,
     torn_tail: Option<TornTail>,
 }
 
@@ -26,13 +27,14 @@ impl Recording {
     ///
     /// With the `durable` feature, `path` may be a data folder that no cluster has open.
     pub fn open(path: impl AsRef<Path>) -> Result<Recording> {
+        let path = path.as_ref().to_owned();
         #[cfg(feature = "durable")]
-        if path.as_ref().is_dir() {
-            return Ok(Recording { view: crate::store::archive::read(path.as_ref())?, torn_tail: None });
+        if path.is_dir() {
+            return Ok(Recording { view: crate::store::archive::read(&path)?, path, torn_tail: None });
         }
-        let (path, mut loader) = (path.as_ref().to_owned(), Loader::onto(Timeline::empty()));
+        let mut loader = Loader::onto(Timeline::empty());
         match file::read(&path, |entry, shelf| loader.push(entry, shelf)) {
-            Ok(torn_tail) => Ok(Recording { view: loader.finish(), torn_tail }),
+            Ok(torn_tail) => Ok(Recording { view: loader.finish(), path, torn_tail }),
             Err(ReadError::Io(cause)) => Err(Error::ReadRecording { path, cause }),
             Err(ReadError::NotRecording) => Err(Error::NotRecording { path }),
             Err(ReadError::Newer(version)) => Err(Error::NewerRecording { path, version }),
@@ -42,7 +44,7 @@ impl Recording {
 
     #[cfg(feature = "cli")]
     pub(crate) fn of(view: View) -> Recording {
-        Recording { view, torn_tail: None }
+        Recording { view, path: PathBuf::new(), torn_tail: None }
     }
 
     /// The revision of the last change.

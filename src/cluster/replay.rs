@@ -1,6 +1,6 @@
 //! Replaying a recording against a controller's present code.
 
-use std::{fmt::Debug, time::Duration};
+use std::{fmt::Debug, path::PathBuf, time::Duration};
 
 use super::Recording;
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 
 /// A replay with other than the default settings. [`Recording::replay`] says what a replay does.
 #[must_use = "call `run` to replay"]
-pub struct Replay(Plan);
+pub struct Replay(pub(crate) Plan, PathBuf);
 
 impl Recording {
     /// Runs `controller` in place of `actor` on a new cluster, and sends each of everybody else's recorded writes
@@ -45,7 +45,7 @@ impl Recording {
     }
 
     fn replay_of(&self, subject: Subject) -> Replay {
-        Replay(Plan {
+        let plan = Plan {
             recorded: self.view.clone(),
             subject,
             with_noise: false,
@@ -53,7 +53,10 @@ impl Recording {
             patience: Patience::default(),
             calls_webhooks: false,
             webhooks: Vec::new(),
-        })
+            real_time: None,
+            update: None,
+        };
+        Replay(plan, self.path.clone()).update(std::env::var_os("KUBE_REWIND_UPDATE").is_some_and(|value| value == "1"))
     }
 }
 
@@ -81,6 +84,13 @@ impl Replay {
     /// Calls webhooks at their URLs, including those that the recording holds.
     pub fn call_webhooks(mut self) -> Replay {
         self.0.calls_webhooks = true;
+        self
+    }
+
+    /// Whether to accept a new behaviour: a replay that diverges then takes the place of the recording's file, and
+    /// succeeds. The default is whether the environment has `KUBE_REWIND_UPDATE=1`.
+    pub fn update(mut self, update: bool) -> Replay {
+        self.0.update = update.then(|| self.1.clone());
         self
     }
 
@@ -121,7 +131,7 @@ impl Replay {
             let start = |harness: &Harness, actor: &str| {
                 harness.spawn(actor, || controller(harness, harness.service(actor)));
             };
-            self.0.play(start).await.map(History::new)
+            self.0.play(start).await.map(|played| History::new(played.live))
         };
         if is_paused() {
             return replay.await;

@@ -1,8 +1,8 @@
 //! Comparing the subject's recorded changes with its new ones, object by object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Difference, Divergence, Plan, Resent};
+use super::{Difference, Divergence, Plan, Resent, script::is_delete};
 use crate::{
     history::{Claim, Noise, Stabiliser, leaf_diff},
     log::{Effect, Event, ObjectKey, Origin, Revision},
@@ -35,10 +35,16 @@ pub(super) fn first_divergence(
     live: &View,
     actor: &str,
     resent: &[Resent],
+    claimed: &[&Event],
 ) -> Option<Divergence> {
-    let mut recorded =
-        steps(plan, &plan.recorded, opening, |event, _| plan.subject.sent(event).then(|| event.revision())?);
-    let replayed = steps(plan, live, opening, |event, position| {
+    let claimed: BTreeSet<_> = claimed.iter().map(|delete| (&delete.uid, delete.time)).collect();
+    let is_claimed = |event: &Event| is_delete(event) && claimed.contains(&(&event.uid, event.time));
+    let mut recorded = steps(plan, &plan.recorded, opening, Stabiliser::new(&plan.recorded), |event, _| {
+        (plan.subject.sent(event) || is_claimed(event)).then(|| event.revision())?
+    });
+    // On the wall clock, the world's writes still mention the times of the recording.
+    let stabiliser = Stabiliser::with_times_of(live, if plan.real_time.is_some() { &plan.recorded } else { live });
+    let replayed = steps(plan, live, opening, stabiliser, |event, position| {
         let cue = resent[..resent.partition_point(|write| write.live_length <= position)].last();
         (event.origin == Origin::Client && event.actor == actor)
             .then(|| cue.map_or(opening.revision(), |write| write.recorded))
@@ -62,9 +68,10 @@ fn steps(
     plan: &Plan,
     view: &View,
     opening: &View,
+    stabiliser: Stabiliser,
     place: impl Fn(&Event, usize) -> Option<Revision>,
 ) -> BTreeMap<ObjectKey, Vec<Step>> {
-    let (stabiliser, noise, mut steps) = (Stabiliser::new(view), Noise::new(view), BTreeMap::<_, Vec<_>>::new());
+    let (noise, mut steps) = (Noise::new(view), BTreeMap::<_, Vec<_>>::new());
     let state = |version: Option<&Version>| {
         let state = |version| State { value: Some(stabiliser.object(version)), owners: stabiliser.owners(version) };
         version.filter(|version| version.exists()).map(state).unwrap_or_default()

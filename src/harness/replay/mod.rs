@@ -2,28 +2,35 @@
 
 mod compare;
 mod divergence;
+mod pace;
 mod script;
+mod tally;
 mod translate;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 pub use divergence::{Difference, Divergence};
-use rustc_hash::FxHashMap;
+use pace::Pace;
+pub(crate) use pace::RealTime;
 pub(crate) use script::Subject;
-use script::{Cue, Script, Tally};
-use tokio::time::Instant;
+use script::{Cue, Script};
+use tally::Tally;
 use translate::Translator;
 
 use super::{Harness, Patience};
 use crate::{
     Error, Result,
-    log::Revision,
+    log::{
+        Event, Revision, Settings,
+        file::{Recorder, Replace},
+    },
     projection::View,
     store::{Clock, Handler, Reach, Store, Tape},
 };
-
-/// A shorter pause before a write of the world is how long things took, and no wait that anybody meant.
-const SHORTEST_GAP: Duration = Duration::from_millis(100);
 
 /// What to replay, and what to count as a difference.
 #[derive(Clone)]
@@ -38,6 +45,10 @@ pub(crate) struct Plan {
     /// Whether webhooks are called at their addresses. Those with a handler here are called in any case.
     pub calls_webhooks: bool,
     pub webhooks: Vec<(crate::Str, Handler)>,
+    /// Set if the subject is another process.
+    pub real_time: Option<RealTime>,
+    /// Where to save the replay, in place of the recording, if it diverges.
+    pub update: Option<PathBuf>,
 }
 
 /// A write of the world, as it went in the replay.
@@ -48,47 +59,87 @@ struct Resent {
     live_length: usize,
 }
 
+/// A replay that went as recorded, or whose recording was updated.
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the library prints nothing"))]
+pub(crate) struct Played {
+    pub live: View,
+    /// What the update accepted.
+    pub accepted: Option<Divergence>,
+    /// The deletes that may have been the subject's, and that it did not make.
+    pub unclaimed: Vec<Arc<Event>>,
+}
+
 impl Plan {
-    /// Plays the world's writes on a new cluster, and calls `start` where the subject begins. Returns the new history.
-    pub(crate) async fn play(&self, start: impl FnOnce(&Harness, &str)) -> Result<View> {
+    /// Plays the world's writes on a new cluster, and calls `start` where the subject begins.
+    pub(crate) async fn play(&self, start: impl FnOnce(&Harness, &str)) -> Result<Played> {
         let script = Script::of(self)?;
-        let store =
-            Store::fork(script.opening.clone(), self.recorded.settings(), Clock::starting_at(script.opening.time()));
+        let (mut settings, mut clock) = (self.recorded.settings(), Clock::starting_at(script.begins));
+        if self.real_time.is_some() {
+            // Another process compares timestamps with the wall clock.
+            (settings, clock) = (Settings { time: Clock::Wall.now(), ..settings }, Clock::Wall);
+        }
+        let store = Store::fork(script.opening.clone(), settings, clock);
         store.set_reach(if self.calls_webhooks { Reach::Everywhere } else { Reach::Tape(Tape::of(&self.recorded)) });
         store.webhooks.callees.write().handlers.extend(self.webhooks.iter().cloned());
         let harness = Harness::new(Arc::new(store), self.patience);
         let (mut start, actor) = (Some(start), self.subject.live_actor());
-        let (mut tally, mut translator) = (Tally::after(&script.opening, &actor), Translator::default());
+        let (mut tally, mut translator) = (Tally::new(&script, &actor), Translator::default());
         let (mut resent, mut divergences) = (Vec::new(), Vec::new());
-        let (mut owed, mut last) = (FxHashMap::default(), (script.opening.time(), Instant::now()));
+        let (mut claimed, mut unclaimed) = (Vec::new(), Vec::new());
+        let mut pace = Pace::new(&harness, self.real_time.as_ref(), script.begins);
 
         for cue in &script.cues {
-            let (time, changes_before) = cue.timing();
-            let gap = (time - last.0).to_std().unwrap_or_default();
-            if gap >= SHORTEST_GAP {
-                harness.wait(Some(last.1 + gap), || false).await?;
+            let (time, owed) = cue.timing();
+            tally.expect(&owed.totals);
+            pace.approach(time, owed.time, || tally.debt(&harness.store.head())).await?;
+            if let Cue::Send(write) = cue
+                && write.is_unsigned
+            {
+                let mut is_claimed = false;
+                pace.until_quiet(|| {
+                    is_claimed = is_claimed || tally.claim(&harness.store.head(), &self.recorded, &write.event);
+                    is_claimed
+                })
+                .await?;
+                if is_claimed {
+                    claimed.push(&*write.event);
+                    pace.reach(time);
+                    continue;
+                }
+                unclaimed.push(write.event.clone());
             }
-            owed.extend(changes_before.iter().cloned());
-            harness.wait(None, || tally.has_paid(&harness.store.head(), &mut owed)).await?;
-            // What the subject has not done by now, it is not going to do.
-            owed.clear();
-            last = (time, Instant::now());
+            pace.reach(time);
             match cue {
-                Cue::Start(_) => start.take().into_iter().for_each(|start| start(&harness, &actor)),
+                Cue::Start(..) => {
+                    start.take().into_iter().for_each(|start| start(&harness, &actor));
+                    pace.meet(self.subject.name()).await?;
+                }
                 Cue::Send(write) => {
                     let outcome = translator.resend(&harness.store, write).await;
                     let live_length = harness.store.head().length();
                     divergences.extend(Divergence::of_world_write(write, &outcome));
                     resent.push(Resent { recorded: write.revision, live_length });
                 }
-                Cue::End(..) => harness.settle().await?,
+                Cue::End(..) => pace.until_quiet(|| false).await?,
             }
         }
         let live = harness.store.head();
-        divergences.extend(compare::first_divergence(self, &script.opening, &live, &actor, &resent));
-        match divergences.into_iter().min_by_key(|divergence| divergence.revision) {
-            Some(divergence) => Err(Error::Diverged(Box::new(divergence))),
-            None => Ok(live),
+        divergences.extend(compare::first_divergence(self, &script.opening, &live, &actor, &resent, &claimed));
+        let first = divergences.into_iter().min_by_key(|divergence| divergence.revision);
+        match (&first, &self.update) {
+            (Some(divergence), None) => return Err(Error::Diverged(Box::new(divergence.clone()))),
+            (Some(_), Some(path)) => self.rewrite(path, &live)?,
+            (None, _) => {}
         }
+        Ok(Played { live, accepted: first, unclaimed })
+    }
+
+    fn rewrite(&self, path: &Path, live: &View) -> Result<()> {
+        let written = if Script::of(&Plan { recorded: live.clone(), ..self.clone() }).is_ok() {
+            Recorder::create(path, Replace::Recording).and_then(|recorder| recorder.save(&live.entries_from(0)))
+        } else {
+            Err(io::Error::other("the subject wrote nothing this time, which would leave nothing to replay"))
+        };
+        written.map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
     }
 }

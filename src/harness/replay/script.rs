@@ -9,7 +9,7 @@ use super::Plan;
 use crate::{
     Error, Result,
     history::Noise,
-    log::{Effect, Event, ObjectKey, Origin, Outcome, Revision, Verb},
+    log::{Effect, Entry, Event, Marker, ObjectKey, Origin, Outcome, Revision, Verb},
     projection::View,
     value::Str,
 };
@@ -23,10 +23,11 @@ pub(crate) enum Subject {
 
 impl Subject {
     pub(super) fn sent(&self, event: &Event) -> bool {
-        event.origin == Origin::Client && self.name_in(event) == self.name()
+        // An updated recording has the subject under its own actor.
+        event.origin == Origin::Client && (self.name_in(event) == self.name() || event.actor == self.live_actor())
     }
 
-    fn name(&self) -> &Str {
+    pub(crate) fn name(&self) -> &Str {
         let (Subject::Actor(name) | Subject::Manager(name)) = self;
         name
     }
@@ -39,7 +40,7 @@ impl Subject {
     pub(super) fn live_actor(&self) -> Str {
         match self {
             Subject::Actor(name) => name.clone(),
-            Subject::Manager(name) => format!("{name} (replayed)").into(),
+            Subject::Manager(name) => smol_str::format_smolstr!("{name} (replayed)"),
         }
     }
 }
@@ -47,14 +48,24 @@ impl Subject {
 pub(super) struct Script {
     /// The cluster before any client wrote.
     pub opening: View,
+    /// What its clock read then.
+    pub begins: DateTime<Utc>,
     pub cues: Vec<Cue>,
+    /// Whether the subject is a manager whose actor sends its deletes, which name no manager, along with the world's.
+    pub has_unsigned_deletes: bool,
 }
 
-/// For each family of objects that the subject changed since the last cue, how many changes it has made to it in all.
-type Counts = Vec<(ObjectKey, usize)>;
+/// What the subject changed since the last cue.
+#[derive(Default)]
+pub(super) struct Counts {
+    /// For each family of objects, how many changes it has made to it in all.
+    pub totals: Vec<(ObjectKey, usize)>,
+    /// When it made the last of them.
+    pub time: DateTime<Utc>,
+}
 
 pub(super) enum Cue {
-    Start(DateTime<Utc>),
+    Start(DateTime<Utc>, Counts),
     Send(WorldWrite),
     End(DateTime<Utc>, Counts),
 }
@@ -65,15 +76,16 @@ pub(super) struct WorldWrite {
     pub before: View,
     /// The recording's revision once it was done.
     pub revision: Revision,
+    /// Whether it is a delete that may have been the subject's.
+    pub is_unsigned: bool,
     counts: Counts,
 }
 
 impl Cue {
-    pub(super) fn timing(&self) -> (DateTime<Utc>, &[(ObjectKey, usize)]) {
+    pub(super) fn timing(&self) -> (DateTime<Utc>, &Counts) {
         match self {
-            Cue::Start(time) => (*time, &[]),
             Cue::Send(write) => (write.event.time, &write.counts),
-            Cue::End(time, counts) => (*time, counts),
+            Cue::Start(time, counts) | Cue::End(time, counts) => (*time, counts),
         }
     }
 }
@@ -93,31 +105,53 @@ impl Script {
         let at = |revision| recorded.at(revision).unwrap_or_else(|| recorded.clone());
         let (setup, events) = events.split_at(events.iter().take_while(|event| event.origin != Origin::Client).count());
         let mut revision = setup.iter().rev().find_map(|event| event.revision()).unwrap_or_default();
-        let mut script = Script { opening: at(revision), cues: Vec::new() };
-        let (mut totals, mut counts, mut has_started) = (FxHashMap::<_, usize>::default(), Counts::new(), false);
-        let mut time = script.opening.time();
+        let (opening, live_actor) = (at(revision), plan.subject.live_actor());
+        let actors = events.iter().filter(|event| plan.subject.sent(event)).map(|event| &event.actor);
+        let shared: BTreeSet<_> = actors.filter(|actor| ![plan.subject.name(), &live_actor].contains(actor)).collect();
+        let mut time = opening.time().max(first_start(recorded, &opening));
+        let mut script = Script { opening, begins: time, cues: Vec::new(), has_unsigned_deletes: !shared.is_empty() };
+        let (mut totals, mut counts, mut has_started) = (FxHashMap::<_, usize>::default(), Counts::default(), false);
 
         for (place, event) in events.iter().enumerate() {
             let before = revision;
             revision = event.revision().unwrap_or(revision);
+            let is_unsigned = is_delete(event) && event.origin == Origin::Client && shared.contains(&event.actor);
             if plan.subject.sent(event) {
                 // The log does not say when it started; the latest moment that fits is the world's last write.
-                script.cues.extend((!std::mem::replace(&mut has_started, true)).then_some(Cue::Start(time)));
+                if !std::mem::replace(&mut has_started, true) {
+                    script.cues.push(Cue::Start(time, Counts::default()));
+                }
                 if event.change().is_some() && !noise.covers(event) {
                     let family = family(recorded, event);
                     let total = totals.entry(family.clone()).or_default();
                     *total += 1;
-                    counts.push((family, *total));
+                    counts.totals.push((family, *total));
+                    counts.time = event.time;
                 }
+            } else if is_unsigned && event.change().is_none() {
+                continue;
             } else if is_resent(event, place.checked_sub(1).map(|place| &*events[place])) {
                 let counts = std::mem::take(&mut counts);
-                script.cues.push(Cue::Send(WorldWrite { event: event.clone(), before: at(before), revision, counts }));
+                let (before, is_unsigned) = (at(before), is_unsigned && has_started);
+                script.cues.push(Cue::Send(WorldWrite { event: event.clone(), before, revision, is_unsigned, counts }));
                 time = event.time;
             }
         }
         script.cues.push(Cue::End(recorded.time(), counts));
         Ok(script)
     }
+}
+
+/// What the clock read when the cluster that the first client wrote to was started.
+fn first_start(recorded: &View, opening: &View) -> DateTime<Utc> {
+    let entries = recorded.entries_from(opening.length());
+    let starts = entries.iter().map_while(|entry| if let Entry::Marker(marker) = entry { Some(marker) } else { None });
+    let starts = starts.filter_map(|marker| if let Marker::Settings(it) = **marker { Some(it.time) } else { None });
+    starts.last().unwrap_or_default()
+}
+
+pub(super) fn is_delete(event: &Event) -> bool {
+    matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
 }
 
 /// The server does its own work again. A lost race or a missing permission says nothing about the subject.
@@ -132,43 +166,17 @@ fn is_resent(event: &Event, previous: Option<&Event>) -> bool {
             // One delete with no grace period left both marks and removes its object.
             let marked =
                 |it: &Event| (&it.key, &it.request, effect(it)) == (&event.key, &event.request, Some(Effect::Modified));
-            let is_delete = matches!(event.verb, Verb::Delete | Verb::DeleteCollection);
-            !(is_delete && effect(event) == Some(Effect::Deleted) && previous.is_some_and(marked))
+            !(is_delete(event) && effect(event) == Some(Effect::Deleted) && previous.is_some_and(marked))
         }
         _ => false,
     }
 }
 
 /// An object's key, with the prefix in place of a generated name.
-fn family(view: &View, event: &Event) -> ObjectKey {
+pub(super) fn family(view: &View, event: &Event) -> ObjectKey {
     let prefix = view.last(&event.key).map(|version| version.metadata()["generateName"].to_str());
     ObjectKey {
         name: prefix.filter(|prefix| !prefix.is_empty()).unwrap_or_else(|| event.key.name.clone()),
         ..event.key.clone()
-    }
-}
-
-/// How many changes the subject has made in the replay.
-pub(super) struct Tally {
-    actor: Str,
-    counted: usize,
-    made: FxHashMap<ObjectKey, usize>,
-}
-
-impl Tally {
-    pub(super) fn after(opening: &View, actor: &Str) -> Tally {
-        Tally { actor: actor.clone(), counted: opening.length(), made: FxHashMap::default() }
-    }
-
-    /// Strikes out the families in which the subject has caught up, and returns whether none is left.
-    pub(super) fn has_paid(&mut self, live: &View, owed: &mut FxHashMap<ObjectKey, usize>) -> bool {
-        for entry in live.entries_from(std::mem::replace(&mut self.counted, live.length())) {
-            if let Some(event) = entry.as_event().filter(|event| event.actor == self.actor && event.change().is_some())
-            {
-                *self.made.entry(family(live, event)).or_default() += 1;
-            }
-        }
-        owed.retain(|family, count| self.made.get(family).is_none_or(|made| made < count));
-        owed.is_empty()
     }
 }

@@ -41,7 +41,12 @@ struct Place<'a> {
 
 impl Stabiliser {
     pub(crate) fn new(view: &View) -> Stabiliser {
-        let (aliases, times) = (Aliases::default(), Times::new(view));
+        Stabiliser::with_times_of(view, view)
+    }
+
+    /// Takes the times that `run` spans to be those that the cluster's clock gave.
+    pub(crate) fn with_times_of(view: &View, run: &View) -> Stabiliser {
+        let (aliases, times) = (Aliases::default(), Times::new(run));
         let mut stabiliser = Stabiliser { view: view.clone(), aliases, times, secrets: Secrets::Digest };
         aliases::assign(&mut stabiliser);
         stabiliser

@@ -54,7 +54,9 @@ async fn the_kept_scale_fight_replays_and_its_fix_diverges_at_the_undone_count()
     let recording = Recording::open("recordings/scale_fight.rewind").unwrap();
     recording.replay(NAME, |client| operator::run(client, Replicas::Forced)).await.unwrap();
 
-    let divergence = diverged(recording.replay(NAME, |client| operator::run(client, Replicas::Yielded)).await);
+    let divergence = diverged(
+        recording.replay_actor(NAME).update(false).run(|client| operator::run(client, Replicas::Yielded)).await,
+    );
     assert_eq!(divergence.revision, recording.revision());
     assert_eq!(
         divergence.to_string(),
@@ -157,6 +159,57 @@ async fn an_ignored_field_may_differ_and_a_manager_can_be_the_subject() {
     let replayed =
         recording.replay_manager("m").ignore("data.k").run(|client| applier(client, "m", writes)).await.unwrap();
     assert_eq!(replayed.manager("m").events().len(), 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_accepts_a_new_behaviour_and_leaves_the_file_alone_otherwise() {
+    let (cluster, folder) = (Cluster::new(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("run.rewind");
+    cluster.run("subject", |client| applier(client, "m", usual()));
+    cluster.settle().await.unwrap();
+    maps(cluster.client("user")).delete("a", &DeleteParams::default()).await.unwrap();
+    cluster.save(&file).unwrap();
+    let (recorded, mut changed) = (std::fs::read(&file).unwrap(), usual());
+    changed[2].1["k"] = "3".into();
+    let replay = async |update, writes| {
+        let replay = Recording::open(&file).unwrap().replay_manager("m").update(update);
+        replay.run(|client| applier(client, "m", writes)).await
+    };
+
+    replay(true, usual()).await.unwrap();
+    diverged(replay(false, changed.clone()).await);
+    let refusal = replay(true, Vec::new()).await.unwrap_err().to_string();
+    assert!(refusal.contains("the subject wrote nothing this time"), "{refusal}");
+    assert_eq!(std::fs::read(&file).unwrap(), recorded);
+
+    replay(true, changed.clone()).await.unwrap();
+    assert_eq!(replay(false, changed).await.unwrap().actor("user").events().len(), 1);
+    assert_eq!(diverged(replay(false, usual()).await).field.to_string(), ".data.k");
+}
+
+/// Applies `a` and `b`, and deletes these a second later.
+async fn tidier(client: Client, doomed: &'static [&'static str]) {
+    let _ = tokio::time::timeout(Duration::from_secs(1), applier(client.clone(), "m", usual())).await;
+    for name in doomed {
+        maps(client.clone()).delete(name, &DeleteParams::default()).await.unwrap();
+    }
+    std::future::pending().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn where_one_actor_sent_everything_a_delete_belongs_to_the_manager_if_it_makes_it_again() {
+    let cluster = Cluster::new();
+    cluster.run("suite", |client| tidier(client, &["a"]));
+    cluster.settle().await.unwrap();
+    let (suite, post) = (maps(cluster.client("suite")), PostParams::default());
+    suite.delete("b", &DeleteParams::default()).await.unwrap();
+    suite.create(&post, &serde_json::from_value(json!({"metadata": {"name": "c"}})).unwrap()).await.unwrap();
+
+    let replayed = saved(&cluster).replay_manager("m").run(|client| tidier(client, &["a"])).await.unwrap();
+
+    let deletes = replayed.events().into_iter().filter(|event| event.verb == kube_rewind::Verb::Delete);
+    let deletes: Vec<_> = deletes.map(|event| format!("{} by {}", event.key.name, event.actor)).collect();
+    assert_eq!(deletes, ["a by m (replayed)", "b by suite"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,5 +5,6 @@ mod envtest;
 mod live;
 pub mod process;
 mod recording;
+pub mod replay;
 mod serve;
 mod sigkill;

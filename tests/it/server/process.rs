@@ -17,7 +17,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_kube-rewind");
 /// The binary, in `folder`, with arguments that hold no spaces.
 pub fn command(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(BINARY);
-    command.current_dir(folder).args(arguments.split(' '));
+    command.current_dir(folder).args(arguments.split(' ')).env_remove("KUBE_REWIND_UPDATE");
     command
 }
 
@@ -33,7 +33,13 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(mut command: Command) -> Result<Process> {
-        Ok(Process(command.stderr(Stdio::piped()).spawn()?))
+        command.stderr(Stdio::piped());
+        Process::start_as_is(command)
+    }
+
+    /// For a program that says too much for a pipe that nobody reads.
+    pub fn start_as_is(mut command: Command) -> Result<Process> {
+        Ok(Process(command.spawn()?))
     }
 
     /// Starts `serve --kubeconfig kubeconfig ARGUMENTS`, and waits until it is ready.
@@ -62,15 +68,19 @@ impl Process {
         bail!("the process never became ready")
     }
 
+    pub fn signal(&self, signal: &str) -> Result<()> {
+        Ok(Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", self.0.id())).status().map(drop)?)
+    }
+
     /// Sends a signal, and returns what the process printed before its clean exit.
     pub async fn stop(self, signal: &str) -> Result<String> {
-        Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", self.0.id())).status()?;
+        self.signal(signal)?;
         let (succeeded, stderr) = self.end().await?;
         ensure!(succeeded, "it failed: {stderr}");
         Ok(stderr)
     }
 
-    async fn end(mut self) -> Result<(bool, String)> {
+    pub async fn end(mut self) -> Result<(bool, String)> {
         for _ in 0..6000 {
             if let Some(status) = self.0.try_wait()? {
                 return Ok((status.success(), self.stderr()?));

@@ -1,0 +1,161 @@
+//! `kube-rewind replay`
+
+mod program;
+
+use std::{
+    ffi::OsString,
+    path::PathBuf,
+    process::ExitCode,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use program::Program;
+use tokio::sync::oneshot;
+
+use super::{
+    print::{PLAIN, print},
+    stop,
+};
+use crate::{
+    Error,
+    harness::replay::{Plan, Played, RealTime},
+    history::text::{printable, title},
+    store::Store,
+};
+
+/// Run COMMAND in place of one recorded actor; exit 0 if it behaves as recorded, 1 if not, 2 on other errors
+#[derive(clap::Args)]
+pub(super) struct Replay {
+    /// The recording
+    file: PathBuf,
+    #[command(flatten)]
+    subject: Subject,
+    /// Leave a field and all that is in it out of the comparison, such as .status.requestId (repeatable)
+    #[arg(long, value_name = "PATH")]
+    ignore: Vec<String>,
+    /// Compare Kubernetes Events and leaders' Leases too
+    #[arg(long)]
+    with_noise: bool,
+    /// Call webhooks at the URLs that the recording holds, instead of repeating what they did
+    #[arg(long)]
+    call_webhooks: bool,
+    /// Accept a new behaviour: if COMMAND diverges, replace FILE with what it did
+    #[arg(long)]
+    update: bool,
+    /// Shorten each recorded pause to this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    max_pause: Option<Duration>,
+    /// How late a recorded change may be before it counts as missing
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    timeout: Duration,
+    /// How long COMMAND may take to send its first request
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "120")]
+    start_timeout: Duration,
+    /// How long COMMAND must be silent to count as finished
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "1.5")]
+    horizon: Duration,
+    /// The program and its arguments. It gets a KUBECONFIG, and its output goes to standard error
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Subject {
+    /// The actor that COMMAND stands in for
+    #[arg(long, value_name = "NAME")]
+    actor: Option<String>,
+    /// The field manager that it stands in for, where one actor made every write
+    #[arg(long, value_name = "NAME")]
+    manager: Option<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|it| (0.0..=86_400.0).contains(it));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds up to 86400, such as 0.5")
+}
+
+impl Replay {
+    pub(super) fn run(self) -> ExitCode {
+        let (code, report) = match self.play() {
+            Ok(played) => (0, self.report(&played)),
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Diverged(_) | Error::NotSettling(_))) => {
+                (1, error.to_string())
+            }
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                return ExitCode::from(2);
+            }
+        };
+        // The status is the verdict, whether or not anybody reads on.
+        let _ = print(|out| report.lines().try_for_each(|line| out.line(PLAIN, line)));
+        ExitCode::from(code)
+    }
+
+    fn report(&self, played: &Played) -> String {
+        for delete in &played.unclaimed {
+            let object = title(&delete.kind, &delete.key);
+            eprintln!(
+                "note: the command did not delete {}, so that delete was taken to be the world's",
+                printable(&object)
+            );
+        }
+        match &played.accepted {
+            Some(divergence) => format!("{divergence}\nupdated {}", self.file.display()),
+            None => "no divergence".to_owned(),
+        }
+    }
+
+    fn plan(&self, limits: &RealTime) -> Result<Plan> {
+        let recording = super::open(&self.file)?;
+        let mut replay = match (&self.subject.actor, &self.subject.manager) {
+            (Some(actor), _) => recording.replay_actor(actor),
+            (None, manager) => recording.replay_manager(manager.as_deref().unwrap_or_default()),
+        };
+        replay = self
+            .ignore
+            .iter()
+            .fold(replay.horizon(self.horizon).io_window(Duration::ZERO), |replay, path| replay.ignore(path));
+        if self.update {
+            replay = replay.update(true);
+        }
+        let (with_noise, calls_webhooks) = (self.with_noise, self.call_webhooks);
+        Ok(Plan { with_noise, calls_webhooks, real_time: Some(limits.clone()), ..replay.0 })
+    }
+
+    fn play(&self) -> Result<Played> {
+        let limits = RealTime {
+            start_timeout: self.start_timeout,
+            timeout: self.timeout,
+            longest_pause: self.max_pause.unwrap_or(Duration::MAX),
+            has_left: Arc::default(),
+        };
+        let plan = self.plan(&limits)?;
+        // On one thread, writes that the world made in a burst reach the command in a burst.
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let (interrupted, (begin, begun), mut program) = (stop::signal()?, oneshot::channel(), None);
+            let supervise = async {
+                let Ok((store, actor)): Result<(Arc<Store>, String), _> = begun.await else { return Ok(()) };
+                let status = program.insert(Program::start(&self.command, &store, &actor).await?).wait().await?;
+                ensure!(status.success(), "{} failed ({status})", self.command[0].display());
+                limits.has_left.store(true, Ordering::SeqCst);
+                store.activity.stir();
+                Ok(())
+            };
+            let result = tokio::select! {
+                biased;
+                () = interrupted => Err(anyhow!("the replay was interrupted")),
+                Err(error) = supervise => Err(error),
+                played = plan.play(|harness, actor| _ = begin.send((harness.store.clone(), actor.to_owned()))) => {
+                    played.map_err(Into::into)
+                }
+            };
+            if let Some(program) = program {
+                program.stop().await.context("cannot stop the command")?;
+            }
+            result
+        })
+    }
+}
