@@ -1,13 +1,17 @@
 //! Real clients against the real binary. `KUBE_REWIND_CLIENTS` names their folder, which `tools/reference-server bin`
 //! prints.
 
+mod controller_manager;
 mod helm;
 mod kubectl;
+mod operators;
 mod page;
 
 use std::{
+    fs::{self, File},
     path::{Path, PathBuf},
     process::Command,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -57,6 +61,26 @@ impl Site {
         let text = String::from_utf8([output.stdout, output.stderr].concat())?;
         ensure!(output.status.code() == Some(1), "{line}: {}: {text}", output.status);
         Ok(squeeze(&text))
+    }
+
+    /// Starts a program, whose log `until` shows if it gives up.
+    fn background(&self, mut command: Command) -> Result<Process> {
+        command.stderr(File::create(self.home.path().join("background.log"))?);
+        Process::start_as_is(command)
+    }
+
+    /// Runs a command again and again, until it prints `expected`.
+    async fn until(&self, line: &str, expected: &str) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let found = self.run(line)?;
+            if found == expected {
+                return Ok(());
+            }
+            let log = || fs::read_to_string(self.home.path().join("background.log")).unwrap_or_default();
+            ensure!(began.elapsed().as_secs() < 120, "{line}: {found:?}, and never {expected:?}\n{}", log());
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
     }
 
     /// The value at a JSONPath of an object such as `deployment/web`.
