@@ -105,7 +105,7 @@ pub(super) fn cel(input: &[u8]) {
     let Ok(program) = Program::untyped(&String::from_utf8_lossy(input), &["self", "oldSelf"]) else { return };
     let object = map! {"s" => "aé,b", "i" => i64::MIN, "f" => 0.5, "l" => [3, 1], "m" => map! {"a" => "1Gi"}};
     for value in [&object, &object["s"], &object["i"], &object["l"]] {
-        let outcome = || program.holds(&[value, &object]).map_err(|fault| fault.to_string());
+        let outcome = || program.holds(&[value, &object], &[]).map_err(|fault| fault.to_string());
         assert_eq!(outcome(), outcome());
     }
 }
