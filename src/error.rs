@@ -30,6 +30,33 @@ pub enum Error {
     /// The cluster did not become quiet.
     #[error("the cluster does not settle: {0}")]
     NotSettling(String),
+    /// An invariant did not hold.
+    #[error("the invariant {name:?} is broken at revision {revision}{change}")]
+    BrokenInvariant {
+        /// Its name.
+        name: String,
+        /// The first revision at which it did not hold.
+        revision: Revision,
+        /// Lines about the change that broke it, unless it was none in the cluster.
+        change: String,
+    },
+    /// Writes that should have changed nothing changed something.
+    #[error("expected no changes, and found {count}{listed}")]
+    UnexpectedChanges {
+        /// How many.
+        count: usize,
+        /// Lines about the first of them.
+        listed: String,
+    },
+    /// A fault could never strike.
+    #[error("cannot inject the fault: {0}")]
+    BadFault(String),
+    /// A sweep could not be carried out as it was set up.
+    #[error("cannot sweep: {0}")]
+    BadSweep(String),
+    /// A sweep found faults that the controllers do not survive.
+    #[error("{0}")]
+    SweepFailed(Box<crate::SweepFailure>),
     /// A replay went differently from its recording.
     #[error("{0}")]
     Diverged(Box<crate::Divergence>),
@@ -178,6 +205,23 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+}
+
+thread_local! {
+    static RAISED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+impl Error {
+    /// Marks an error that may fail a test, so that the test's clusters leave their recordings behind.
+    pub(crate) fn raised(self) -> Error {
+        RAISED.set(RAISED.get() + 1);
+        self
+    }
+}
+
+/// How many errors have been raised on this thread.
+pub(crate) fn count_raised() -> usize {
+    RAISED.get()
 }
 
 fn did_you_mean(suggestion: &Option<String>, otherwise: &str) -> String {

@@ -26,10 +26,12 @@ mod viewer;
 pub use cluster::Reconciled;
 pub use cluster::Webhook;
 pub use cluster::{Builder, Cluster, Recording, Replay};
+pub use cluster::{Sweep, SweepFailure, Swept};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
 pub use harness::{
     Running,
+    faults::Fault,
     replay::{Difference, Divergence},
 };
 pub use history::{

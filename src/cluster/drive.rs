@@ -31,7 +31,8 @@ impl Cluster {
     where
         F: Future<Output: Debug> + Send + 'static,
     {
-        self.harness.spawn(actor, || controller(self.client(actor)))
+        let client = self.harness.client_maker();
+        self.run_with_service(actor, move |service| controller(client(service)))
     }
 
     /// Like `run`, for a controller that builds its own client on the service, as with another version of kube.
@@ -43,7 +44,7 @@ impl Cluster {
     where
         F: Future<Output: Debug> + Send + 'static,
     {
-        self.harness.spawn(actor, || controller(self.service(actor)))
+        self.harness.supervise(actor, self.service(actor), controller)
     }
 
     /// Calls a reconcile function once, on the object as it is now and with a client for `actor`. No controller runs,
@@ -70,7 +71,7 @@ impl Cluster {
     /// [horizon](super::Builder::horizon). That outlasts a debounce or a short backoff; later timers need
     /// [`advance`](Cluster::advance). A controller that only polls, changing nothing, is quiet after five horizons.
     ///
-    /// It fails if a controller has ended, or if the writes never stop.
+    /// It fails if a controller has ended, if an [invariant](Cluster::invariant) is broken, or if the writes never stop.
     pub async fn settle(&self) -> Result<()> {
         self.harness.settle().await
     }

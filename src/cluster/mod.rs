@@ -8,7 +8,9 @@ mod replay;
 
 mod builder;
 mod drive;
+mod faults;
 mod identity;
+mod sweep;
 mod webhook;
 
 use std::{path::Path, sync::Arc};
@@ -20,6 +22,7 @@ use chrono::{DateTime, Utc};
 pub use drive::Reconciled;
 pub use recording::Recording;
 pub use replay::Replay;
+pub use sweep::{Sweep, SweepFailure, Swept};
 pub use webhook::Webhook;
 
 use crate::{
@@ -110,7 +113,7 @@ impl Cluster {
 
     fn view_at(&self, asked: Revision) -> Result<View> {
         let head = self.store.whole()?;
-        head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })
+        head.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: head.revision() }.raised())
     }
 }
 

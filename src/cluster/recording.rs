@@ -65,7 +65,7 @@ impl Recording {
     }
 
     pub(crate) fn view_at(&self, asked: Revision) -> Result<View> {
-        self.view.at(asked).ok_or(Error::UnknownRevision { asked, last: self.revision() })
+        self.view.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: self.revision() }.raised())
     }
 }
 

@@ -22,14 +22,18 @@ use tracing_core::{
     dispatcher::{self, DefaultGuard},
 };
 
-use super::{Patience, reconciles::Reconciles, tracer};
+use super::{Patience, faults::Faults, postmortem::Postmortem, reconciles::Reconciles, tracer};
 use crate::{Error, Result, store::Store};
 
 /// A store with its controllers, which stop when this is dropped.
 pub(crate) struct Harness {
     pub store: Arc<Store>,
     pub patience: Patience,
+    pub faults: Arc<Faults>,
+    /// State outside the cluster that a sweep compares, by name.
+    pub exposed: Mutex<Vec<(String, Exposed)>>,
     pub(super) reconciles: Arc<Reconciles>,
+    pub postmortem: Postmortem,
     /// Made when the first controller starts.
     tracer: OnceLock<Dispatch>,
     tasks: Mutex<Vec<AbortHandle>>,
@@ -40,6 +44,8 @@ pub(crate) struct Harness {
     /// How many other tasks the runtime has when no work is under way, as far as is known.
     resting_tasks: AtomicUsize,
 }
+
+type Exposed = Box<dyn Fn() -> serde_json::Result<serde_json::Value> + Send>;
 
 /// A controller that [`Cluster::run`](crate::Cluster::run) started. Dropping this leaves it running.
 #[derive(Debug)]
@@ -55,8 +61,12 @@ impl Running {
 impl Harness {
     pub(crate) fn new(store: Arc<Store>, patience: Patience) -> Harness {
         let resting_tasks = usize::MAX.into();
+        let reconciles = Arc::new(Reconciles::new(store.clone()));
         Harness {
-            reconciles: Arc::new(Reconciles::new(store.clone())),
+            faults: Arc::new(Faults::new(store.clone(), reconciles.clone())),
+            exposed: Mutex::default(),
+            reconciles,
+            postmortem: Postmortem::new(),
             tracer: OnceLock::new(),
             store,
             patience,
@@ -74,14 +84,30 @@ impl Harness {
     /// A client for a service of this cluster.
     #[cfg(feature = "kube")]
     pub(crate) fn client(&self, service: crate::Service) -> kube::Client {
+        self.client_maker()(service)
+    }
+
+    #[cfg(feature = "kube")]
+    pub(crate) fn client_maker(&self) -> impl Fn(crate::Service) -> kube::Client + Clone + Send + use<> {
         self.has_unknown_tasks();
-        // A client spawns one task, which owns the service until the client is dropped.
-        let counted = self.own_tasks.clone();
-        let service = tower::ServiceExt::<http::Request<kube::client::Body>>::map_response(service, move |response| {
-            let _ = &counted;
-            response
-        });
-        kube::Client::new(service, "default")
+        let own_tasks = Arc::downgrade(&self.own_tasks);
+        move |service| {
+            // A client spawns one task, which owns the service until the client is dropped.
+            let counted = own_tasks.upgrade();
+            let keep = move |response| {
+                let _ = &counted;
+                response
+            };
+            kube::Client::new(
+                tower::ServiceExt::<http::Request<kube::client::Body>>::map_response(service, keep),
+                "default",
+            )
+        }
+    }
+
+    /// Whether a reconcile has been seen to wait for something outside the runtime.
+    pub(crate) fn does_io(&self) -> bool {
+        self.reconciles.does_io()
     }
 
     /// Starts the future that `controller` makes. The tasks that it spawns on the way count as its work.
@@ -160,10 +186,11 @@ impl Harness {
 impl Drop for Harness {
     fn drop(&mut self) {
         self.tasks.get_mut().iter().for_each(AbortHandle::abort);
+        self.postmortem.hold(|| self.store.head());
     }
 }
 
-fn panic_message(panic: &(dyn Any + Send)) -> &str {
+pub(crate) fn panic_message(panic: &(dyn Any + Send)) -> &str {
     let owned = panic.downcast_ref::<String>().map(String::as_str);
     owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("with a value that is not text")
 }

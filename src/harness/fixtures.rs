@@ -25,7 +25,7 @@ pub(crate) struct Fixture {
 }
 
 fn refuse(place: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
-    Error::Fixture { place: place.to_string(), cause: cause.to_string() }
+    Error::Fixture { place: place.to_string(), cause: cause.to_string() }.raised()
 }
 
 /// The objects of a file, or of every `.yaml`, `.yml` and `.json` file below a folder, in name order.

@@ -3,10 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::{task, time::Instant};
 
-use crate::{log::Reconcile, store::Store};
+use crate::{
+    api::collection_of,
+    log::{ObjectKey, Reconcile},
+    store::Store,
+};
 
 /// Timeouts on calls to other systems are longer than this.
 const LONGEST_NAP: Duration = Duration::from_secs(1);
@@ -25,10 +29,13 @@ struct State {
     nap: Duration,
     /// Whether waiting in real time has ever paid off.
     does_io: bool,
+    /// The objects whose last reconcile had a write fail. `None` stands for work outside any reconcile.
+    failed: FxHashSet<Option<ObjectKey>>,
 }
 
 struct Open {
     reconcile: Arc<Reconcile>,
+    object: Option<ObjectKey>,
     handles: usize,
     /// The controller's task, which enters the span whenever it looks whether any reconcile is done.
     controller: Option<task::Id>,
@@ -50,11 +57,13 @@ impl Reconciles {
         let [kind, version, group] = std::array::from_fn(|_| parts.next().unwrap_or(""));
         let resource = head.resource_of_kind(format!("{group}/{version}").trim_start_matches('/'), kind);
         let (name, namespace) =
-            place.rsplit_once('.').filter(|_| resource.is_none_or(|it| it.namespaced)).unwrap_or((place, ""));
+            place.rsplit_once('.').filter(|_| resource.as_ref().is_none_or(|it| it.namespaced)).unwrap_or((place, ""));
         let reconcile = self.begin(kind, namespace, name, if reason == "unknown" { "" } else { reason });
         let span = span.unwrap_or(reconcile.number);
         let (controller, idle_since) = (task::try_id(), Some(Instant::now()));
-        self.state.lock().open.insert(span, Open { reconcile, handles: 1, controller, idle_since, was_awaited: false });
+        let (object, mut state) = (resource.map(|it| collection_of(&it).key(namespace, name)), self.state.lock());
+        state.failed.remove(&object);
+        state.open.insert(span, Open { reconcile, object, handles: 1, controller, idle_since, was_awaited: false });
         self.store.activity.stir();
         span
     }
@@ -104,6 +113,26 @@ impl Reconciles {
     /// The number of the reconcile that this thread is inside.
     pub(super) fn current(&self) -> Option<u64> {
         self.store.current_reconcile().map(|reconcile| reconcile.number)
+    }
+
+    /// Takes in how a write of the running code went.
+    pub(super) fn answered(&self, has_failed: bool) {
+        let (current, mut state) = (self.current(), self.state.lock());
+        let object =
+            state.open.values().find(|open| Some(open.reconcile.number) == current).and_then(|it| it.object.clone());
+        if has_failed {
+            state.failed.insert(object);
+        } else if object.is_none() {
+            state.failed.remove(&None);
+        }
+    }
+
+    pub(super) fn owes_a_retry(&self) -> bool {
+        self.state.lock().failed.iter().any(|key| key.as_ref().is_none_or(|key| self.store.head().get(key).is_some()))
+    }
+
+    pub(super) fn does_io(&self) -> bool {
+        self.state.lock().does_io
     }
 
     pub(super) fn has_seen_any(&self) -> bool {

@@ -58,7 +58,13 @@ impl Harness {
     }
 
     /// Waits for `deadline`, or without one for quiet, and returns early as soon as `is_done`.
-    pub(super) async fn wait(&self, deadline: Option<Instant>, mut is_done: impl FnMut() -> bool) -> Result<()> {
+    pub(super) async fn wait(&self, deadline: Option<Instant>, is_done: impl FnMut() -> bool) -> Result<()> {
+        self.watch_over(deadline, is_done).await.map_err(Error::raised)?;
+        self.faults.invariants.check_again(&self.store.head());
+        self.faults.invariants.verdict()
+    }
+
+    async fn watch_over(&self, deadline: Option<Instant>, mut is_done: impl FnMut() -> bool) -> Result<()> {
         let (activity, paused) = (&self.store.activity, is_paused());
         let _tracing = self.trace_this_thread();
         let horizon = self.patience.horizon.unwrap_or(if paused { PAUSED_HORIZON } else { REAL_HORIZON });
@@ -67,7 +73,10 @@ impl Harness {
         loop {
             let (seen, now) = (activity.count(), Instant::now());
             self.check_controllers()?;
-            if writes.take_in(&self.store.head()) {
+            self.faults.invariants.check_changes(&self.store.head());
+            self.faults.invariants.verdict()?;
+            let pending = self.faults.pending_until().filter(|_| deadline.is_none());
+            if writes.take_in(&self.store.head()) || pending.is_some() {
                 last_change = now;
             }
             if is_done() {
@@ -87,16 +96,18 @@ impl Harness {
                 return Ok(());
             }
             let end = deadline.unwrap_or(latest.min(now + horizon));
-            let mut stop = end;
+            let mut stop = pending.unwrap_or(end);
             if paused {
                 if !self.stays_still(seen, || self.window_before_a_jump()).await {
                     continue;
                 }
                 let naps_end = self.reconciles.unawaited().into_iter().map(|since| since + self.reconciles.nap());
-                stop = naps_end.filter(|at| *at > now).fold(end, Instant::min);
+                stop = naps_end.filter(|at| *at > now).fold(stop, Instant::min);
             }
             select(pin!(activity.beyond(seen)), pin!(sleep_until(stop))).await;
-            if stop == end && self.stays_still(seen, || self.last_window(paused, deadline)).await {
+            if pending.is_some() {
+                last_change = Instant::now();
+            } else if stop == end && self.stays_still(seen, || self.last_window(paused, deadline)).await {
                 return Ok(());
             }
         }

@@ -1,7 +1,9 @@
 //! Questions about a log: events, past states, diffs, blame, findings and snapshots.
 
 mod blame;
+mod causes;
 mod diff;
+mod expect;
 mod explain;
 mod moment;
 mod naming;
@@ -21,8 +23,10 @@ pub(crate) mod yaml;
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
 pub(crate) use diff::leaf_diff;
 pub use diff::{FieldChange, ObjectDiff};
+pub(crate) use expect::broken_invariant;
 pub use explain::{Evidence, Finding, Trouble};
 pub use moment::Moment;
+pub(crate) use naming::resource_named;
 pub(crate) use noise::Noise;
 pub use owners::{Claim, OwnerChange};
 pub use secrets::Secrets;

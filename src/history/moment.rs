@@ -31,7 +31,7 @@ impl Moment {
 
     /// The moment just after `asked` in the past of `head`.
     pub(crate) fn at(head: View, asked: Revision) -> Result<Moment> {
-        let view = head.at(asked).ok_or(Error::UnknownRevision { asked, last: head.revision() })?;
+        let view = head.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: head.revision() }.raised())?;
         Ok(Moment { view, head })
     }
 
@@ -101,10 +101,13 @@ impl Moment {
 
 #[cfg(feature = "kube")]
 fn typed<K: serde::de::DeserializeOwned>(resource: &Arc<Resource>, version: &Version) -> Result<K> {
-    serde_json::from_slice(&present::encoded(resource, version)).map_err(|cause| Error::WrongType {
-        object: super::text::title(&resource.kind, version.key()),
-        rust_type: std::any::type_name::<K>(),
-        cause,
+    serde_json::from_slice(&present::encoded(resource, version)).map_err(|cause| {
+        Error::WrongType {
+            object: super::text::title(&resource.kind, version.key()),
+            rust_type: std::any::type_name::<K>(),
+            cause,
+        }
+        .raised()
     })
 }
 

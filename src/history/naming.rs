@@ -13,7 +13,7 @@ use crate::{
 
 /// The resource that kubectl would take `name` for: a plural, singular, kind or short name, then perhaps `.group` or
 /// `.version.group`. Kinds whose CRD has been deleted count too.
-pub(super) fn resource_named(view: &View, name: &str) -> Result<Arc<Resource>> {
+pub(crate) fn resource_named(view: &View, name: &str) -> Result<Arc<Resource>> {
     let crds = view.last_versions(&Collection::DEFINITIONS, "", None);
     let custom = crds.iter().flat_map(|crd| &crd.definition().versions);
     let all: Vec<&Arc<Resource>> = builtin::resources().map(|it| it as &Arc<Resource>).chain(custom).collect();
@@ -37,7 +37,7 @@ pub(super) fn resource_named(view: &View, name: &str) -> Result<Arc<Resource>> {
             let known = all.iter().flat_map(|it| words_for(it).map(|word| spell(it, word)));
             let in_another_group = all.iter().find(|it| words_for(it).any(|known| known == word));
             let suggestion = in_another_group.map(|it| collection_of(it).to_string()).or_else(|| nearest(name, known));
-            Err(Error::UnknownKind { name: name.to_owned(), suggestion })
+            Err(Error::UnknownKind { name: name.to_owned(), suggestion }.raised())
         }
     }
 }
@@ -53,6 +53,7 @@ pub(super) fn resource_of<K: kube::Resource<DynamicType = ()>>(view: &View) -> R
     versions.iter().find(|resource| resource.version == *version).cloned().ok_or_else(|| {
         let spell = |version: &str| format!("{plural}.{version}.{group}").trim_end_matches('.').to_owned();
         Error::UnknownKind { name: spell(&version), suggestion: versions.first().map(|other| spell(&other.version)) }
+            .raised()
     })
 }
 
@@ -76,5 +77,5 @@ pub(super) fn no_such_object(view: &View, later: &View, kind: &str, key: &Object
         let generated = here.clone().find(|name| !key.name.is_empty() && name.starts_with(key.name.as_str()));
         nearest(&key.name, here).or(generated).map(|name| format!("did you mean {name:?}?"))
     };
-    Error::UnknownObject { object: title(kind, key), revision: view.revision(), hint }
+    Error::UnknownObject { object: title(kind, key), revision: view.revision(), hint }.raised()
 }

@@ -23,7 +23,7 @@ pub struct History {
     head: View,
     pub(super) after: Revision,
     /// How many entries of the log come before the range, at the least.
-    skipped: usize,
+    pub(super) skipped: usize,
     filters: Vec<Filter>,
 }
 
@@ -46,6 +46,7 @@ enum Filter {
     Actor(Str),
     Manager(Str),
     Verb(Verb),
+    Reconcile(Arc<crate::Reconcile>),
     Outcome(OutcomeKind),
     Field(TypedPath),
     NotNoise(Arc<Noise>),
@@ -124,6 +125,12 @@ impl History {
         self.with(Filter::Verb(verb))
     }
 
+    /// Only what one of the [reconciles](History::reconciles) sent.
+    #[must_use]
+    pub fn reconcile(&self, reconcile: &Arc<crate::Reconcile>) -> History {
+        self.with(Filter::Reconcile(reconcile.clone()))
+    }
+
     /// Only writes that ended one way.
     #[must_use]
     pub fn outcome(&self, outcome: OutcomeKind) -> History {
@@ -153,7 +160,9 @@ impl History {
 
     /// How the selected objects differ between two revisions, in either order.
     pub fn diff(&self, from: impl Into<Revision>, to: impl Into<Revision>) -> Result<Vec<ObjectDiff>> {
-        let at = |asked| self.head.at(asked).ok_or(Error::UnknownRevision { asked, last: self.head.revision() });
+        let at = |asked| {
+            self.head.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: self.head.revision() }.raised())
+        };
         let (from, to) = (at(from.into())?, at(to.into())?);
         let (early, late) = (from.revision().min(to.revision()), from.revision().max(to.revision()));
         let between = History { view: at(late)?, after: early, ..self.clone() };
@@ -242,6 +251,7 @@ impl History {
                 Filter::Actor(actor) => event.actor == *actor,
                 Filter::Manager(manager) => event.manager == *manager,
                 Filter::Verb(verb) => event.verb == *verb,
+                Filter::Reconcile(reconcile) => event.reconcile() == Some(reconcile),
                 Filter::Outcome(outcome) => OutcomeKind::of(&event.outcome) == *outcome,
                 Filter::NotNoise(noise) => !noise.covers(event),
                 Filter::Field(path) => {
@@ -251,6 +261,16 @@ impl History {
                     let schema = schema_of(&self.view, &last);
                     blame::concerns(path, event, &self.view.transition(last), &schema)
                 }
+            })
+    }
+
+    /// A fault that struck no write has no manager, verb, outcome or field.
+    pub(super) fn selects_strike(&self, strike: &crate::Strike) -> bool {
+        strike.object.as_ref().is_none_or(|key| self.selects_key(key))
+            && self.filters.iter().all(|filter| match filter {
+                Filter::Actor(actor) => strike.actor == *actor,
+                Filter::Collection(_) | Filter::Object(_) | Filter::Namespace(_) | Filter::NotNoise(_) => true,
+                _ => false,
             })
     }
 

@@ -55,7 +55,7 @@ impl TypedPath {
             let Some(found) = PART.captures(rest) else {
                 // Keys such as `.dockerconfigjson` start with a dot.
                 if !rest.starts_with("..") {
-                    return Err(Error::BadFieldPath { path: text.to_owned(), rest: rest.to_owned() });
+                    return Err(Error::BadFieldPath { path: text.to_owned(), rest: rest.to_owned() }.raised());
                 }
                 parts.push(Part::Word(String::new()));
                 rest = &rest[1..];

@@ -4,6 +4,7 @@ mod accept;
 mod authorise;
 mod body;
 mod documents;
+mod faulty;
 mod health;
 #[cfg(feature = "server")]
 pub(crate) mod history;

@@ -8,21 +8,23 @@ use std::{
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::future::BoxFuture;
-use http::{header, request::Parts};
+use http::{Method, header, request::Parts};
 use http_body_util::BodyExt;
 
 use super::{
     Body,
     accept::Accept,
     authorise::{Denial, authorise},
-    documents,
+    documents, faulty,
     respond::{self, Response},
     route::{self, NoRoute, Route},
     verbs::{Exchange, header},
 };
 use crate::{
-    api::{Status, User},
-    store::Store,
+    api::{Status, User, Write, auth::is_question},
+    log::FaultKind,
+    projection::View,
+    store::{Life, Store},
     value::Str,
 };
 
@@ -35,31 +37,63 @@ pub struct Service {
     store: Arc<Store>,
     actor: Option<Str>,
     user: Arc<User>,
+    /// The incarnation of a controller that it was given to.
+    life: Option<Arc<Life>>,
 }
 
 impl Service {
     /// Without an `actor`, each request's User-Agent names one.
     pub(crate) fn new(store: Arc<Store>, actor: Option<Str>) -> Service {
-        Service { store, actor, user: User::admin() }
+        Service { store, actor, user: User::admin(), life: None }
     }
 
     pub(crate) fn acting_as(self, user: Arc<User>) -> Service {
         Service { user, ..self }
     }
 
+    pub(crate) fn during(self, life: &Arc<Life>) -> Service {
+        Service { life: Some(life.clone()), ..self }
+    }
+
+    fn exchange<'a>(&'a self, head: View, request: &'a Parts, body: Bytes, user: Arc<User>) -> Exchange<'a> {
+        let (actor, life) = (self.actor.as_ref(), self.life.as_ref());
+        Exchange { store: &self.store, head, request, body, actor, life, user, warnings: Vec::new() }
+    }
+
+    /// Answers a request, with whatever fault is due for it.
+    async fn serve(&self, request: &mut Parts, body: Bytes) -> Result<Response, NoRoute> {
+        Life::goes_on(self.life.as_deref()).await;
+        let meddled = self.store.meddler().and_then(|meddler| Some((meddler, self.intended_write(request, &body)?)));
+        let Some((meddler, write)) = meddled else { return self.answer(request, body).await };
+        let fault = meddler.before_write(&write);
+        if let Some(FaultKind::Latency(delay)) = fault {
+            self.store.activity.stir();
+            tokio::time::sleep(delay).await;
+            Life::goes_on(self.life.as_deref()).await;
+        }
+        if let Some(fault) = fault {
+            request.extensions.insert(fault);
+        }
+        let mut answer = self.answer(request, body).await;
+        if fault == Some(FaultKind::LostAnswer) {
+            answer = Err(NoRoute::Status(faulty::lost_answer()));
+        }
+        meddler.after_write(&write.actor, fault, !answer.as_ref().is_ok_and(|answer| answer.status().is_success()));
+        Life::goes_on(self.life.as_deref()).await;
+        answer
+    }
+
+    fn intended_write(&self, request: &Parts, body: &Bytes) -> Option<Write> {
+        let head = (request.method != Method::GET).then(|| self.store.head())?;
+        let target = route::target_of(&head, request.uri.path()).filter(|target| !is_question(target))?;
+        self.exchange(head, request, body.clone(), self.user.clone()).intended_write(target)
+    }
+
     async fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
         self.store.activity.stir();
         let head = self.store.head();
         let (route, (user, denial)) = (route::route(&head, request.uri.path()), authorise(&head, &self.user, request));
-        let exchange = |head| Exchange {
-            store: &self.store,
-            head,
-            request,
-            body,
-            actor: self.actor.as_ref(),
-            user,
-            warnings: Vec::new(),
-        };
+        let exchange = |head| self.exchange(head, request, body, user);
         if let Some(denial) = denial {
             let Denial::Forbidden(status) = denial else {
                 return Ok(respond::text(500, "Internal Server Error: impersonation needs Impersonate-User\n"));
@@ -117,10 +151,10 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
     }
 
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
-        let (service, (request, body)) = (self.clone(), request.into_parts());
+        let (service, (mut request, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
             let answer = match read_body(body).await {
-                Ok(body) => service.answer(&request, body).await,
+                Ok(body) => service.serve(&mut request, body).await,
                 Err(status) => Err(NoRoute::Status(status)),
             };
             let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));

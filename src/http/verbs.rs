@@ -7,14 +7,15 @@ use http::{Method, header};
 
 use super::{
     Body,
+    faulty::{self, ClientWatch},
     render::Renderer,
     respond::{self, Response},
 };
 use crate::{
     api::{Query, Status, Target, User, Write, read, webhook::conversion},
-    log::{Note, Request, Verb},
+    log::{FaultKind, Note, Request, Verb},
     projection::{Version, View},
-    store::{Payload, Store, Watcher},
+    store::{Life, Payload, Store, Watcher},
     value::Str,
 };
 
@@ -33,6 +34,7 @@ pub(super) struct Exchange<'a> {
     pub body: Bytes,
     /// The name that the client was given, if it has one.
     pub actor: Option<&'a Str>,
+    pub life: Option<&'a Arc<Life>>,
     pub user: Arc<User>,
     pub warnings: Vec<String>,
 }
@@ -97,6 +99,7 @@ impl Exchange<'_> {
         if is_watch || (target.name.is_empty() && query.flag("watch") == Some(true)) {
             let content_type = accept.stream_type()?;
             let watcher = Watcher::start(self.store, &target, &query)?;
+            let watcher = ClientWatch::new(watcher, self.store.clone(), self.actor_and_agent().0, self.life.cloned());
             let chunks = futures_util::stream::unfold((watcher, accept), |(mut watcher, mut accept)| async move {
                 let notices = watcher.next().await?;
                 Some((accept.notices(&notices), (watcher, accept)))
@@ -130,29 +133,43 @@ impl Exchange<'_> {
 
     /// Logs a write that its user may not make, so that the history shows which rule a role lacks.
     pub(super) fn log_refusal(&self, target: Target, refusal: &Status) {
+        if let Some(write) = self.intended_write(target) {
+            self.store.execute(&Write { refusal: Some(refusal.clone()), ..write });
+        }
+    }
+
+    pub(super) fn intended_write(&self, target: Target) -> Option<Write> {
         let verb = match self.request.method {
             Method::POST => Verb::Create,
             Method::PUT => Verb::Update,
             Method::PATCH if let Ok(verb) = self.patch_verb(&target) => verb,
             Method::DELETE if target.name.is_empty() => Verb::DeleteCollection,
             Method::DELETE => Verb::Delete,
-            _ => return,
+            _ => return None,
         };
-        self.store.execute(&Write { refusal: Some(refusal.clone()), ..self.as_write(target, verb) });
+        Some(self.as_write(target, verb))
     }
 
-    fn as_write(&self, target: Target, verb: Verb) -> Write {
+    fn actor_and_agent(&self) -> (Str, &str) {
         let agent = header(self.request, header::USER_AGENT).split('/').next().unwrap_or("");
         let actor =
             self.actor.cloned().unwrap_or_else(|| if agent.is_empty() { &self.user.name } else { agent }.into());
+        (actor, agent)
+    }
+
+    fn as_write(&self, target: Target, verb: Verb) -> Write {
+        let (actor, agent) = self.actor_and_agent();
         let content_type = PATCH_TYPES
             .iter()
             .find(|(_, of)| *of == verb)
             .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
         let request = Request { uri: self.uri().into(), content_type, body: self.body.clone().into(), dry_run: false };
         let (user, authenticator) = (self.user.clone(), Some(self.store.authenticator.clone()));
-        let notes = self.store.current_reconcile().map(Note::Reconcile).into_iter().collect();
-        Write { user, authenticator, notes, ..Write::sent(target, verb, actor, agent, request) }
+        let fault = self.request.extensions.get::<FaultKind>().copied();
+        let refusal = fault.and_then(|fault| faulty::refusal(fault, &target));
+        let notes =
+            self.store.current_reconcile().map(Note::Reconcile).into_iter().chain(fault.map(Note::Fault)).collect();
+        Write { user, authenticator, refusal, notes, ..Write::sent(target, verb, actor, agent, request) }
     }
 
     async fn write(&mut self, target: Target, verb: Verb) -> Result<(u16, Payload), Status> {

@@ -9,16 +9,18 @@ mod cause;
 mod clock;
 mod commit;
 mod durable;
+mod meddler;
 mod watch;
 mod webhooks;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use activity::Activity;
 #[cfg(feature = "durable")]
 pub(crate) use archive::Archive;
 pub(crate) use clock::Clock;
 pub(crate) use commit::Payload;
+pub(crate) use meddler::{Disruption, Life, Meddler};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
@@ -45,6 +47,7 @@ pub(crate) struct Store {
     signals: Mutex<FxHashMap<Collection, Arc<Notify>>>,
     pub activity: Activity,
     pub webhooks: webhooks::Webhooks,
+    meddler: OnceLock<Weak<dyn Meddler>>,
 }
 
 impl Store {
@@ -77,6 +80,7 @@ impl Store {
             signals: Mutex::default(),
             activity: Activity::default(),
             webhooks: Default::default(),
+            meddler: OnceLock::new(),
             authenticator: Arc::default(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod api;
 mod conformance;
+mod faults;
 mod harness;
 mod history;
 mod identity;

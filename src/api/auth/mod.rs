@@ -17,7 +17,7 @@ use super::{Status, Target, Transaction};
 use crate::{log::Verb, value::Value};
 
 /// Whether a `POST` here only asks something. The log leaves those out: they store nothing, and some hold tokens.
-pub(super) fn is_question(target: &Target) -> bool {
+pub(crate) fn is_question(target: &Target) -> bool {
     match target.resource.group.as_str() {
         "" => target.subresource == "token",
         group => matches!(group, "authentication.k8s.io" | "authorization.k8s.io") && target.resource.custom.is_none(),

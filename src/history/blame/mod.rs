@@ -103,7 +103,8 @@ impl Blame {
                     object: self.title(),
                     suggestion: typed.suggestion(&with_parents(changed.iter())),
                     path: typed.text,
-                })
+                }
+                .raised())
             }
         }
     }

@@ -1,0 +1,41 @@
+//! How many runs a second a sweep makes, with an ordinary operator and a scenario of about 20 writes.
+
+#[allow(dead_code)]
+#[path = "../examples/scale_fight/operator.rs"]
+mod operator;
+
+use anyhow::Result;
+use kube::api::{Api, DeleteParams, Patch, PatchParams, PostParams};
+use kube_rewind::Cluster;
+use operator::{App, AppSpec, NAME, Replicas};
+use serde_json::json;
+
+async fn scenario(cluster: Cluster) -> Result<()> {
+    cluster.run(NAME, |client| operator::run(client, Replicas::Forced));
+    let apps = Api::<App>::default_namespaced(cluster.client("user"));
+    apps.create(&PostParams::default(), &App::new("shop", AppSpec { image: "shop:1".into(), replicas: 2 })).await?;
+    cluster.settle().await?;
+    for spec in [json!({"image": "shop:2"}), json!({"replicas": 3})] {
+        apps.patch("shop", &PatchParams::default(), &Patch::Merge(json!({"spec": spec}))).await?;
+        cluster.settle().await?;
+    }
+    apps.delete("shop", &DeleteParams::default()).await?;
+    Ok(cluster.settle().await?)
+}
+
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn main() -> Result<()> {
+    let combinations = std::env::var("COMBINATIONS").map_or(Ok(2000), |count| count.parse())?;
+    let cluster = Cluster::builder().crd::<App>().build()?;
+    let clean = cluster.fork(cluster.revision())?;
+    scenario(clean.clone()).await?;
+    println!("a clean run has {} writes", clean.history().writes().len());
+
+    let cores = std::thread::available_parallelism()?.get();
+    for threads in std::collections::BTreeSet::from([1, cores]) {
+        let swept = cluster.sweep(scenario).combinations(combinations).threads(threads).run()?;
+        let rate = (swept.singles + swept.combinations) as f64 / swept.elapsed.as_secs_f64() / threads as f64;
+        println!("{threads} of {cores} cores: {rate:.0} runs a second on each ({swept})");
+    }
+    Ok(())
+}

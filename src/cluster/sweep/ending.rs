@@ -1,0 +1,183 @@
+//! How a run ended, and how that differs from clean runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    history::{Noise, Stabiliser, text::title},
+    log::Effect,
+    projection::View,
+    value::{Map, Str, Value, map},
+};
+
+/// How long a value in a symptom may be.
+const LONGEST_VALUE: usize = 120;
+
+pub(super) struct Ending {
+    /// Objects by kind and then by title, as snapshots show them.
+    objects: Value,
+    /// What the scenario exposed, by name.
+    outside: Value,
+    /// By kind and title, how often each object was created and deleted.
+    lives: BTreeMap<(Str, Str), [usize; 2]>,
+}
+
+impl Ending {
+    pub(super) fn of(view: &View, outside: Value) -> Ending {
+        let (stabiliser, noise) = (Stabiliser::new(view), Noise::new(view));
+        let (mut objects, mut lives, mut counts) = (map! {}, BTreeMap::new(), BTreeMap::<_, [usize; 2]>::new());
+        let entries = view.entries_from(0);
+        for event in entries.iter().filter_map(|entry| entry.as_event()).filter(|event| !noise.covers(event)) {
+            let Some(change) = event.change() else { continue };
+            let [created, deleted] = counts.entry((&event.kind, &event.key)).or_default();
+            *created += usize::from(change.effect == Effect::Created);
+            *deleted += usize::from(change.effect == Effect::Deleted);
+        }
+        for ((kind, key), count) in counts {
+            let name = Str::from(title(kind, &stabiliser.key(key)));
+            if let Some(version) = view.get(key) {
+                objects.slot(kind).map_mut().insert(name.clone(), stabiliser.object(&version));
+            }
+            lives.insert((kind.clone(), name), count);
+        }
+        Ending { objects, outside, lives }
+    }
+
+    /// What no clean run accounts for. Whatever differs between clean runs is taken to vary by itself.
+    pub(super) fn symptoms(&self, clean: &[Ending], ignored: &[String]) -> Vec<String> {
+        let mut judge = Judge { ignored, symptoms: Vec::new() };
+        let kinds: BTreeSet<_> =
+            clean.iter().chain([self]).flat_map(|it| it.objects.entries()).map(|it| &it.0).collect();
+        for kind in kinds {
+            let clean: Vec<_> = clean.iter().map(|ending| &ending.objects[kind.as_str()]).collect();
+            judge.members(&clean, &self.objects[kind.as_str()], &|name| Place {
+                subject: name.into(),
+                path: String::new(),
+            });
+        }
+        let clean_outsides: Vec<_> = clean.iter().map(|ending| &ending.outside).collect();
+        let place = |name: &str| Place { subject: format!("the outside state {name:?}"), path: String::new() };
+        judge.members(&clean_outsides, &self.outside, &place);
+        judge.symptoms.extend(self.excesses(clean));
+        judge.symptoms
+    }
+
+    /// Fewer creations and deletions are fine: a controller that is told late may skip a step.
+    fn excesses(&self, clean: &[Ending]) -> Vec<String> {
+        // Objects whose names do not recur are counted together with the others of their kind.
+        let pooled = |ending: &Ending| {
+            let mut counts = BTreeMap::<_, [usize; 2]>::new();
+            for (key @ (kind, name), count) in &ending.lives {
+                let is_known =
+                    clean.iter().any(|it| it.lives.keys().any(|other| other.0 == *kind && !recurs(clean, other)));
+                let name = if recurs(clean, key) || !is_known {
+                    name.to_string()
+                } else {
+                    format!("a {kind} with a varying name")
+                };
+                let sum = counts.entry(name).or_default();
+                *sum = [sum[0] + count[0], sum[1] + count[1]];
+            }
+            counts
+        };
+        if clean.iter().any(|ending| ending.lives == self.lives) {
+            return Vec::new();
+        }
+        let (usual, mut excesses): (Vec<_>, _) = (clean.iter().map(pooled).collect(), Vec::new());
+        for (name, count) in pooled(self) {
+            for (at, done) in ["created", "deleted"].into_iter().enumerate() {
+                let most = usual.iter().filter_map(|counts| Some(counts.get(&name)?[at])).max().unwrap_or(0);
+                if count[at] > most {
+                    excesses.push(format!("{name} was {done} {}; in a clean run, {}", times(count[at]), times(most)));
+                }
+            }
+        }
+        excesses
+    }
+}
+
+fn recurs(clean: &[Ending], object: &(Str, Str)) -> bool {
+    clean.iter().all(|ending| ending.lives.contains_key(object))
+}
+
+fn times(count: usize) -> String {
+    ["never", "once", "twice"].get(count).map_or_else(|| format!("{count} times"), ToString::to_string)
+}
+
+struct Place {
+    subject: String,
+    path: String,
+}
+
+struct Judge<'a> {
+    ignored: &'a [String],
+    symptoms: Vec<String>,
+}
+
+impl Judge<'_> {
+    fn value(&mut self, clean: &[&Value], found: &Value, place: &Place) {
+        if clean.contains(&found) || self.ignored.contains(&place.path) {
+            return;
+        }
+        let within = |step: String| Place { subject: place.subject.clone(), path: format!("{}{step}", place.path) };
+        let all = |fits: &dyn Fn(&Value) -> bool| clean.iter().copied().chain([found]).all(fits);
+        // A map may be there only for an ignored field.
+        let holds_ignored = || !place.path.is_empty() && self.ignored.iter().any(|it| it.starts_with(&place.path));
+        if all(&|value| value.as_map().is_some() || (value.is_null() && holds_ignored())) {
+            self.members(clean, found, &|name| within(format!(".{name}")));
+        } else if all(&|value| matches!(value, Value::List(_)) && value.items().len() == found.items().len()) {
+            // A list that is built up step by step has the order in which the steps happened to succeed.
+            if !clean.iter().any(|list| sorted(list) == sorted(found)) {
+                for (index, item) in found.items().iter().enumerate() {
+                    let clean: Vec<_> = clean.iter().map(|list| &list.items()[index]).collect();
+                    self.value(&clean, item, &within(format!("[{index}]")));
+                }
+            }
+        } else if clean.iter().all(|value| *value == clean[0]) {
+            self.report(place, clean[0], found);
+        } else if clean.iter().all(|value| !value.is_null() && value.items().len() == clean[0].items().len())
+            && (found.is_null() || found.items().len() != clean[0].items().len())
+        {
+            // The value varies by itself, but not whether it is there or how many items it has.
+            self.report(place, clean[0], found);
+        }
+    }
+
+    /// Members that only some clean runs have are compared by their number.
+    fn members(&mut self, clean: &[&Value], found: &Value, place: &dyn Fn(&str) -> Place) {
+        let recurs = |name: &Str| clean.iter().all(|map| map.get(name).is_some());
+        let others = |map: &Value| map.entries().iter().filter(|(name, _)| !recurs(name)).count();
+        let usual: BTreeSet<_> = clean.iter().map(|map| others(map)).collect();
+        let (fewest, most) = (usual.first().copied().unwrap_or(0), usual.last().copied().unwrap_or(0));
+        for (name, first, value) in Map::zip(clean[0].entries(), found.entries()) {
+            let value = value.unwrap_or_default();
+            if recurs(name) || most == 0 {
+                self.value(&clean.iter().map(|map| &map[name.as_str()]).collect::<Vec<_>>(), value, &place(name));
+            } else if (others(found) > most && first.is_none()) || (others(found) < fewest && value.is_null()) {
+                let (Place { subject, path }, count) = (place(name), others(found));
+                let name = if first.is_none() { "is one of" } else { "is missing, which leaves" };
+                self.symptoms
+                    .push(format!("{subject}{path} {name} {count} with varying names; a clean run has {most}"));
+            }
+        }
+    }
+
+    fn report(&mut self, Place { subject, path }: &Place, clean: &Value, found: &Value) {
+        let shown = |value: &Value| match value.to_string() {
+            _ if value.is_null() => "absent".into(),
+            text if text.len() > LONGEST_VALUE => format!("{}...", &text[..text.floor_char_boundary(LONGEST_VALUE)]),
+            text => text,
+        };
+        self.symptoms.push(match path.as_str() {
+            "" if found.is_null() => format!("{subject} does not exist at the end; in a clean run it does"),
+            "" if clean.is_null() => format!("{subject} exists at the end; in a clean run it does not"),
+            "" => format!("{subject} ends as {}; in a clean run, {}", shown(found), shown(clean)),
+            _ => format!("{subject}: {path} ends as {}; in a clean run, {}", shown(found), shown(clean)),
+        });
+    }
+}
+
+fn sorted(list: &Value) -> Vec<&Value> {
+    let mut items: Vec<_> = list.items().iter().collect();
+    items.sort();
+    items
+}

@@ -1,0 +1,220 @@
+//! The faults that are waiting to strike one cluster.
+
+mod aim;
+mod fault;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+pub(crate) use aim::aims;
+pub use fault::Fault;
+use fault::Mark;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::{invariants::Invariants, reconciles::Reconciles};
+use crate::{
+    Error, Result,
+    api::Write,
+    log::{FaultKind, Marker, ObjectKey, Revision, Strike},
+    store::{Disruption, Life, Meddler, Store},
+    value::Str,
+};
+
+/// How long a crashed controller stays down.
+pub(super) const DOWNTIME: Duration = Duration::from_secs(1);
+/// How long a controller may take to retry after an error. That of controller-runtime stops growing here.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(1000);
+
+pub(crate) struct Faults {
+    store: Arc<Store>,
+    reconciles: Arc<Reconciles>,
+    pub invariants: Invariants,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    armed: Vec<Armed>,
+    /// The present incarnation of each controller that can be started again.
+    lives: Vec<(Str, Arc<Life>)>,
+    /// When the last delay or downtime ends.
+    busy_until: Option<Instant>,
+    last_strike: Option<Instant>,
+    /// Set in a sweep: each change that a watch has reported, with whose watch it was.
+    reported: Option<BTreeSet<(Revision, Str)>>,
+}
+
+struct Armed {
+    fault: Fault,
+    /// How many occasions have fitted.
+    occasions: usize,
+    /// For a fault of watches, how much of the log has been searched for occasions, and the changes that are due.
+    searched: usize,
+    due: BTreeMap<Revision, Due>,
+}
+
+struct Due {
+    object: ObjectKey,
+    /// Whom it has struck, when, and how long the log was then.
+    struck: BTreeMap<Str, (Instant, usize)>,
+}
+
+impl Faults {
+    pub(super) fn new(store: Arc<Store>, reconciles: Arc<Reconciles>) -> Faults {
+        Faults { store, reconciles, invariants: Invariants::default(), state: Mutex::default() }
+    }
+
+    /// Until this is called, requests pay nothing for faults and invariants.
+    pub(crate) fn meddle(self: &Arc<Self>) {
+        self.store.set_meddler(Arc::<Faults>::downgrade(self));
+    }
+
+    pub(crate) fn inject(self: &Arc<Self>, fault: Fault) -> Result<()> {
+        let head = self.store.head();
+        let armed = Armed { fault: fault.checked(&head)?, occasions: 0, searched: head.length(), due: BTreeMap::new() };
+        self.state.lock().armed.push(armed);
+        self.meddle();
+        Ok(())
+    }
+
+    /// From now on, notes what watches report, and keeps the cluster from being quiet while a retry is owed.
+    pub(crate) fn begin_trial(self: &Arc<Self>) {
+        self.state.lock().reported = Some(BTreeSet::new());
+        self.meddle();
+    }
+
+    /// The changes that controllers were told of, each with who was told.
+    pub(crate) fn reported(&self) -> BTreeSet<(Revision, Str)> {
+        self.state.lock().reported.clone().unwrap_or_default()
+    }
+
+    pub(crate) fn controllers(&self) -> BTreeSet<Str> {
+        self.state.lock().lives.iter().map(|(actor, _)| actor.clone()).collect()
+    }
+
+    /// Begins an incarnation, in place of the one before.
+    pub(super) fn new_life(&self, actor: &Str, previous: Option<&Arc<Life>>) -> Arc<Life> {
+        let (life, lives) = (Arc::<Life>::default(), &mut self.state.lock().lives);
+        lives.retain(|(_, life)| previous.is_none_or(|previous| !Arc::ptr_eq(life, previous)));
+        lives.push((actor.clone(), life.clone()));
+        life
+    }
+
+    pub(crate) fn crash(&self, actor: &str) -> Result<()> {
+        let (actor, mut state) = (Str::from(actor), self.state.lock());
+        if !state.is_running(&actor) {
+            let running: Vec<_> = state.lives.iter().filter(|it| !it.1.is_over()).map(|(actor, _)| actor).collect();
+            return Err(Error::BadFault(format!("no controller {actor:?} is running; these are: {running:?}")).raised());
+        }
+        state.kill(&actor);
+        self.mark(FaultKind::Crash, &actor, None, self.store.head().revision()).map_err(Error::Unrecorded)
+    }
+
+    fn mark(
+        &self,
+        fault: FaultKind,
+        actor: &Str,
+        object: Option<ObjectKey>,
+        revision: Revision,
+    ) -> std::io::Result<()> {
+        let time = self.store.clock.now();
+        self.store.mark(Marker::Fault(Strike { time, fault, actor: actor.clone(), object, revision }))
+    }
+
+    /// When the last thing that a fault has set in motion is due, unless that is past.
+    pub(super) fn pending_until(&self) -> Option<Instant> {
+        let state = self.state.lock();
+        let retry = state.last_strike.filter(|_| self.reconciles.owes_a_retry()).map(|at| at + LONGEST_BACKOFF);
+        state.busy_until.max(retry).filter(|until| *until > Instant::now())
+    }
+}
+
+impl State {
+    fn is_running(&self, actor: &Str) -> bool {
+        self.lives.iter().any(|(name, life)| name == actor && !life.is_over())
+    }
+
+    fn kill(&mut self, actor: &Str) {
+        self.lives.iter().filter(|(name, _)| name == actor).for_each(|(_, life)| life.end());
+        self.strike(DOWNTIME);
+    }
+
+    fn strike(&mut self, lasting: Duration) {
+        let now = Instant::now();
+        (self.last_strike, self.busy_until) = (Some(now), self.busy_until.max(Some(now + lasting)));
+    }
+}
+
+fn delay_of(fault: FaultKind) -> Duration {
+    if let FaultKind::Latency(delay) | FaultKind::WatchLag(delay) = fault { delay } else { Duration::ZERO }
+}
+
+impl Meddler for Faults {
+    fn before_write(&self, write: &Write) -> Option<FaultKind> {
+        let mut state = self.state.lock();
+        let (can_crash, mark) = (state.is_running(&write.actor), std::cell::LazyCell::new(|| Mark::of_write(write)));
+        let mut due = None;
+        for Armed { fault, occasions, .. } in &mut state.armed {
+            if !fault.is_of_watches() && (can_crash || fault.what != FaultKind::Crash) && fault.fits(&mark) {
+                *occasions += 1;
+                due = due.or(fault.is_due(*occasions).then_some(fault.what));
+            }
+        }
+        due.inspect(|fault| state.strike(delay_of(*fault)))
+    }
+
+    fn after_write(&self, actor: &Str, fault: Option<FaultKind>, has_failed: bool) {
+        self.invariants.check_changes(&self.store.head());
+        let mut state = self.state.lock();
+        if fault == Some(FaultKind::Crash) {
+            state.kill(actor);
+        } else if state.reported.is_some() && state.last_strike.is_some() && state.is_running(actor) {
+            self.reconciles.answered(has_failed);
+        }
+    }
+
+    fn before_report(&self, actor: &Str, opened: usize, change: Revision) -> Option<Disruption> {
+        let (mut state, now) = (self.state.lock(), Instant::now());
+        if let Some(reported) = &mut state.reported {
+            reported.insert((change, actor.clone()));
+        }
+        let (mut disruption, mut struck) = (None, None);
+        for armed in state.armed.iter_mut().filter(|it| it.fault.is_of_watches() && it.fault.strikes(actor)) {
+            let head = self.store.head();
+            let entries = head.entries_from(std::mem::replace(&mut armed.searched, head.length()));
+            for event in entries.iter().filter_map(|entry| entry.as_event()) {
+                let Some(revision) = event.revision().filter(|_| armed.fault.fits(&Mark::of_change(event))) else {
+                    continue;
+                };
+                armed.occasions += 1;
+                if armed.fault.is_due(armed.occasions) {
+                    armed.due.insert(revision, Due { object: event.key.clone(), struck: BTreeMap::new() });
+                }
+            }
+            let Some(due) = armed.due.get_mut(&change).filter(|_| disruption.is_none()) else { continue };
+            let what = armed.fault.what;
+            let (time, length) = *due.struck.entry(actor.clone()).or_insert_with(|| {
+                struck = Some(delay_of(what));
+                // A watch has nobody to tell that the log is failing; the next write will.
+                let _ = self.mark(what, actor, Some(due.object.clone()), change);
+                (now, head.length())
+            });
+            disruption = match what {
+                FaultKind::WatchLag(delay) => (time + delay > now).then(|| Disruption::StallUntil(time + delay)),
+                // The watch with which the client recovers is spared.
+                _ if opened > length => None,
+                FaultKind::WatchExpiry => Some(Disruption::Expire),
+                _ => Some(Disruption::End),
+            };
+        }
+        if let Some(lasting) = struck {
+            state.strike(lasting);
+            self.store.activity.stir();
+        }
+        disruption
+    }
+}

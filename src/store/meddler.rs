@@ -1,0 +1,75 @@
+//! Where a test's faults and checks reach into requests. The harness fills this in.
+
+use std::sync::{
+    Arc, Weak,
+    atomic::{AtomicBool, Ordering},
+};
+
+use tokio::{sync::Notify, time::Instant};
+
+use super::Store;
+use crate::{
+    api::Write,
+    log::{FaultKind, Revision},
+    value::Str,
+};
+
+pub(crate) trait Meddler: Send + Sync {
+    /// What is to go wrong with a write that has just arrived.
+    fn before_write(&self, write: &Write) -> Option<FaultKind>;
+
+    /// Called once the write is done, and before its sender hears of it.
+    fn after_write(&self, actor: &Str, fault: Option<FaultKind>, has_failed: bool);
+
+    /// What is to happen to a watch, opened when the log had this length, in place of reporting a change.
+    fn before_report(&self, actor: &Str, opened: usize, change: Revision) -> Option<Disruption>;
+}
+
+pub(crate) enum Disruption {
+    StallUntil(Instant),
+    End,
+    Expire,
+}
+
+impl Store {
+    pub(crate) fn meddler(&self) -> Option<Arc<dyn Meddler>> {
+        self.meddler.get().and_then(Weak::upgrade)
+    }
+
+    /// The first one stays.
+    pub(crate) fn set_meddler(&self, meddler: Weak<dyn Meddler>) {
+        self.meddler.get_or_init(|| meddler);
+    }
+}
+
+/// One incarnation of a controller, which all of its clients share.
+#[derive(Default)]
+pub(crate) struct Life {
+    is_over: AtomicBool,
+    signal: Notify,
+}
+
+impl Life {
+    pub(crate) fn end(&self) {
+        self.is_over.store(true, Ordering::SeqCst);
+        self.signal.notify_waiters();
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::SeqCst)
+    }
+
+    pub(crate) async fn ended(&self) {
+        let ended = self.signal.notified();
+        if !self.is_over() {
+            ended.await;
+        }
+    }
+
+    /// Never returns once the life is over: a dead process sees no error either.
+    pub(crate) async fn goes_on(life: Option<&Life>) {
+        if life.is_some_and(Life::is_over) {
+            std::future::pending().await
+        }
+    }
+}

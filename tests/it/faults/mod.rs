@@ -1,0 +1,12 @@
+//! Reconciles in the history, assertions, faults on demand and sweeps.
+
+mod assertions;
+mod bugs;
+#[allow(dead_code)]
+#[path = "../../../examples/fault_sweep.rs"]
+mod fault_sweep;
+mod on_demand;
+mod postmortem;
+mod reconciles;
+mod support;
+mod sweeps;
