@@ -158,7 +158,7 @@ impl Harness {
     pub(crate) async fn as_reconcile<F: Future>(&self, [kind, namespace, name]: [&str; 3], work: F) -> F::Output {
         let (reconcile, mut work) = (self.reconciles.begin(kind, namespace, name, "called by the test"), pin!(work));
         let credited = std::future::poll_fn(|context| {
-            self.store.enter(&reconcile);
+            self.store.enter(&reconcile, None);
             let poll = std::panic::catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context)));
             self.store.exit(&reconcile);
             poll.unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -78,7 +78,7 @@ impl Reconciles {
     pub(super) fn enter(&self, span: u64) {
         let State { open, nap, .. } = &mut *self.state.lock();
         let Some(open) = open.get_mut(&span) else { return };
-        self.store.enter(&open.reconcile);
+        self.store.enter(&open.reconcile, Some(span));
         if open.controller != task::try_id() {
             let idle = open.idle_since.take().map(|since| since.elapsed());
             if let Some(slept) = idle.filter(|idle| open.was_awaited && *idle <= LONGEST_NAP) {
@@ -110,16 +110,15 @@ impl Reconciles {
         is_last.unwrap_or(open.handles == 0) && state.open.remove(&span).is_some()
     }
 
-    /// The number of the reconcile that this thread is inside.
-    pub(super) fn current(&self) -> Option<u64> {
-        self.store.current_reconcile().map(|reconcile| reconcile.number)
+    /// The span of the reconcile that this thread is inside.
+    pub(super) fn current_span(&self) -> Option<u64> {
+        self.store.current_span()
     }
 
     /// Takes in how a write of the running code went.
     pub(super) fn answered(&self, has_failed: bool) {
-        let (current, mut state) = (self.current(), self.state.lock());
-        let object =
-            state.open.values().find(|open| Some(open.reconcile.number) == current).and_then(|it| it.object.clone());
+        let (current, mut state) = (self.current_span(), self.state.lock());
+        let object = current.and_then(|span| state.open.get(&span)?.object.clone());
         if has_failed {
             state.failed.insert(object);
         } else if object.is_none() {

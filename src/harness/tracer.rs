@@ -16,8 +16,10 @@ use super::reconciles::Reconciles;
 
 struct Tracer {
     reconciles: Arc<Reconciles>,
-    /// If there is one, it numbers the spans and counts their handles.
+    /// If there is one, it numbers the spans.
     users: Option<Dispatch>,
+    /// Whether that also knows which spans are entered and which are closed, as all but the simplest do.
+    users_keeps_track: bool,
     /// The metadata of reconcile spans.
     callsite: OnceLock<&'static Metadata<'static>>,
 }
@@ -27,7 +29,8 @@ pub(super) fn dispatch(reconciles: Arc<Reconciles>) -> Dispatch {
     static SECOND: LazyLock<Dispatch> = LazyLock::new(|| Dispatch::new(NoSubscriber::new()));
     LazyLock::force(&SECOND);
     let users = dispatcher::get_default(|users| (!users.is::<NoSubscriber>()).then(|| users.clone()));
-    Dispatch::new(Tracer { reconciles, users, callsite: OnceLock::new() })
+    let users_keeps_track = users.as_ref().is_some_and(|users| users.current_span().is_known());
+    Dispatch::new(Tracer { reconciles, users, users_keeps_track, callsite: OnceLock::new() })
 }
 
 fn is_reconcile(metadata: &Metadata<'_>) -> bool {
@@ -92,14 +95,14 @@ impl Subscriber for Tracer {
 
     fn try_close(&self, span: Id) -> bool {
         let is_last = self.users.as_ref().map(|users| users.try_close(span.clone()));
-        self.reconciles.release(span.into_u64(), is_last)
+        self.reconciles.release(span.into_u64(), is_last.filter(|_| self.users_keeps_track))
     }
 
     fn current_span(&self) -> Current {
         let own = || {
-            let current = self.reconciles.current().zip(self.callsite.get());
-            current.map_or(Current::none(), |(number, callsite)| Current::new(Id::from_u64(number), callsite))
+            let current = self.reconciles.current_span().zip(self.callsite.get());
+            current.map_or(Current::none(), |(span, callsite)| Current::new(Id::from_u64(span), callsite))
         };
-        self.users.as_ref().map_or_else(own, Dispatch::current_span)
+        self.users.as_ref().filter(|_| self.users_keeps_track).map_or_else(own, Dispatch::current_span)
     }
 }
