@@ -23,7 +23,7 @@ pub struct History {
     head: View,
     pub(super) after: Revision,
     /// How many entries of the log come before the range, at the least.
-    pub(super) skipped: usize,
+    skipped: usize,
     filters: Vec<Filter>,
 }
 
@@ -236,11 +236,14 @@ impl History {
 
     /// A marker is about the whole cluster, so it goes with any choice of objects, and with no choice of writes.
     fn selects_marker(&self, marker: &Marker) -> bool {
+        if let Marker::Fault(strike) = marker {
+            return self.selects_strike(strike);
+        }
         self.filters.iter().all(|filter| match filter {
             Filter::Collection(_) | Filter::Object(_) | Filter::Namespace(_) | Filter::NotNoise(_) => {
                 !Noise::covers_marker(marker)
             }
-            Filter::Actor(_) | Filter::Manager(_) | Filter::Verb(_) | Filter::Outcome(_) | Filter::Field(_) => false,
+            _ => false,
         })
     }
 
@@ -265,7 +268,7 @@ impl History {
     }
 
     /// A fault that struck no write has no manager, verb, outcome or field.
-    pub(super) fn selects_strike(&self, strike: &crate::Strike) -> bool {
+    fn selects_strike(&self, strike: &crate::Strike) -> bool {
         strike.object.as_ref().is_none_or(|key| self.selects_key(key))
             && self.filters.iter().all(|filter| match filter {
                 Filter::Actor(actor) => strike.actor == *actor,

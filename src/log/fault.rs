@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{ObjectKey, Revision};
+use super::{Event, Note, ObjectKey, Revision};
 use crate::value::Str;
 
 /// What goes wrong.
@@ -67,5 +67,12 @@ impl fmt::Display for Strike {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let object = self.object.as_ref().map_or(String::new(), |key| format!("{key}, "));
         write!(out, "{} for {} at {object}revision {}", self.fault, self.actor, self.revision)
+    }
+}
+
+impl Event {
+    /// The fault that a test injected into it, if any.
+    pub fn fault(&self) -> Option<FaultKind> {
+        self.notes.iter().find_map(|note| if let Note::Fault(fault) = note { Some(*fault) } else { None })
     }
 }

@@ -70,7 +70,11 @@ impl Stabiliser {
 /// rounds, since what they hold includes the aliases of their owners.
 pub(super) fn assign(stabiliser: &mut Stabiliser) {
     let view = stabiliser.view.clone();
-    let lasts: Vec<_> = view.collections().iter().flat_map(|it| view.last_versions(it, "", None)).collect();
+    let mut lasts: Vec<_> = view.collections().iter().flat_map(|it| view.last_versions(it, "", None)).collect();
+    // The default roles outnumber most tests' objects, and nothing about them is drawn.
+    lasts.retain(|last| {
+        last.event.origin != Origin::Bootstrap || last.key().collection.group != "rbac.authorization.k8s.io"
+    });
     let (mut births, mut allocations) = (Vec::new(), Vec::new());
     for versions in lasts.iter().map(|last| view.versions(last.key())) {
         allocations.extend(allocated(&versions));

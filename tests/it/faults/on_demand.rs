@@ -200,4 +200,13 @@ async fn a_recording_keeps_its_faults_in_order() {
         [FaultKind::Crash, FaultKind::Error(500), FaultKind::LostAnswer, lag, FaultKind::Crash]
     );
     assert_eq!(Recording::open(&file).unwrap().history().faults(), cluster.history().faults());
+
+    #[cfg(feature = "cli")]
+    {
+        let log = std::process::Command::new(env!("CARGO_BIN_EXE_kube-rewind")).arg("log").arg(&file).output().unwrap();
+        let noted =
+            ["(object updated)  # injected fault: crash", "# injected fault: lost answer", "# reconcile 1 of Widget"];
+        let marked = ["injected fault: watch lagging by 3600s for operator", "injected fault: crash for operator"];
+        assert_says(String::from_utf8(log.stdout).unwrap(), &[&noted[..], &marked[..]].concat());
+    }
 }
