@@ -98,10 +98,13 @@ impl Cluster {
     /// An independent, writable cluster that continues from `revision`, with no controllers. It costs the same
     /// whatever the length of the history.
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
-        let view = self.view_at(revision.into())?;
+        Ok(self.fork_from(self.view_at(revision.into())?, self.harness.patience))
+    }
+
+    fn fork_from(&self, view: View, patience: Patience) -> Cluster {
         let clock = Clock::starting_at(view.time());
         let store = Store::fork(view, self.store.settings, clock).with_webhooks_of(&self.store);
-        Ok(Cluster::with_patience(store, self.harness.patience))
+        Cluster::with_patience(store, patience)
     }
 
     /// From now on, lists at and watches from a revision before this one get `410 Gone`, as after a compaction of etcd.

@@ -14,7 +14,6 @@ use crate::{
     harness::panic_message,
     log::Revision,
     projection::View,
-    store::{Clock, Store},
     value::{Map, Str, Value},
 };
 
@@ -75,10 +74,9 @@ impl Stage<'_> {
     }
 
     fn new_cluster(&self, windows: bool) -> Cluster {
-        let (settings, mut patience) = (self.base.store.settings, self.base.harness.patience);
+        let mut patience = self.base.harness.patience;
         patience.io_window = patience.io_window.or((!windows).then_some(Duration::ZERO));
-        let store = Store::fork(self.opening.clone(), settings, Clock::starting_at(self.opening.time()));
-        Cluster { user: self.base.user.clone(), ..Cluster::with_patience(store, patience) }
+        Cluster { user: self.base.user.clone(), ..self.base.fork_from(self.opening.clone(), patience) }
     }
 }
 
