@@ -55,6 +55,8 @@ pub use value::{FieldPath, List, Map, Step, Str, Value};
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/faults.md")]
+    struct Faults;
     #[doc = include_str!("../docs/ownership.md")]
     struct Ownership;
     #[doc = include_str!("../docs/snapshots.md")]

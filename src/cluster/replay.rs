@@ -26,7 +26,7 @@ impl Recording {
     pub async fn replay<F>(
         &self,
         actor: &str,
-        controller: impl FnOnce(kube::Client) -> F + Send + 'static,
+        controller: impl FnOnce(kube::Client) -> F + Clone + Send + 'static,
     ) -> Result<History>
     where
         F: Future<Output: Debug> + Send + 'static,
@@ -108,28 +108,36 @@ impl Replay {
 
     /// Replays with this controller as the subject.
     #[cfg(feature = "kube")]
-    pub async fn run<F>(self, controller: impl FnOnce(kube::Client) -> F + Send + 'static) -> Result<History>
+    pub async fn run<F>(self, controller: impl FnOnce(kube::Client) -> F + Clone + Send + 'static) -> Result<History>
     where
         F: Future<Output: Debug> + Send + 'static,
     {
-        self.play(|harness, service| controller(harness.client(service))).await
+        self.play(|harness| {
+            let client = harness.client_maker();
+            move |service| controller(client(service))
+        })
+        .await
     }
 
     /// Like `run`, for a controller that builds its own client on the service, as with another version of kube.
-    pub async fn run_with_service<F>(self, controller: impl FnOnce(Service) -> F + Send + 'static) -> Result<History>
+    pub async fn run_with_service<F>(
+        self,
+        controller: impl FnOnce(Service) -> F + Clone + Send + 'static,
+    ) -> Result<History>
     where
         F: Future<Output: Debug> + Send + 'static,
     {
-        self.play(|_, service| controller(service)).await
+        self.play(|_| controller).await
     }
 
-    async fn play<F>(self, controller: impl FnOnce(&Harness, Service) -> F + Send + 'static) -> Result<History>
+    async fn play<C, F>(self, controller: impl FnOnce(&Harness) -> C + Send + 'static) -> Result<History>
     where
+        C: FnOnce(Service) -> F + Clone + Send + 'static,
         F: Future<Output: Debug> + Send + 'static,
     {
         let replay = async move {
             let start = |harness: &Harness, actor: &str| {
-                harness.spawn(actor, || controller(harness, harness.service(actor)));
+                harness.supervise(actor, harness.service(actor), controller(harness));
             };
             self.0.play(start).await.map(|played| History::new(played.live))
         };

@@ -63,25 +63,22 @@ impl Ending {
 
     /// Fewer creations and deletions are fine: a controller that is told late may skip a step.
     fn excesses(&self, clean: &[Ending]) -> Vec<String> {
+        if clean.iter().any(|ending| ending.lives == self.lives) {
+            return Vec::new();
+        }
+        let objects = clean.iter().flat_map(|ending| ending.lives.keys());
+        let varying: BTreeSet<_> = objects.filter(|object| !recurs(clean, object)).map(|(kind, _)| kind).collect();
         // Objects whose names do not recur are counted together with the others of their kind.
         let pooled = |ending: &Ending| {
             let mut counts = BTreeMap::<_, [usize; 2]>::new();
             for (key @ (kind, name), count) in &ending.lives {
-                let is_known =
-                    clean.iter().any(|it| it.lives.keys().any(|other| other.0 == *kind && !recurs(clean, other)));
-                let name = if recurs(clean, key) || !is_known {
-                    name.to_string()
-                } else {
-                    format!("a {kind} with a varying name")
-                };
+                let is_pooled = varying.contains(kind) && !recurs(clean, key);
+                let name = if is_pooled { format!("a {kind} with a varying name") } else { name.to_string() };
                 let sum = counts.entry(name).or_default();
                 *sum = [sum[0] + count[0], sum[1] + count[1]];
             }
             counts
         };
-        if clean.iter().any(|ending| ending.lives == self.lives) {
-            return Vec::new();
-        }
         let (usual, mut excesses): (Vec<_>, _) = (clean.iter().map(pooled).collect(), Vec::new());
         for (name, count) in pooled(self) {
             for (at, done) in ["created", "deleted"].into_iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod aim;
 mod fault;
+mod repeat;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

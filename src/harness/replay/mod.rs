@@ -83,6 +83,7 @@ impl Plan {
         store.webhooks.callees.write().handlers.extend(self.webhooks.iter().cloned());
         let harness = Harness::new(Arc::new(store), self.patience);
         let (mut start, actor) = (Some(start), self.subject.live_actor());
+        harness.faults.repeat(&self.recorded, script.opening.length(), |event| self.subject.sent(event), &actor)?;
         let (mut tally, mut translator) = (Tally::new(&script, &actor), Translator::default());
         let (mut resent, mut divergences) = (Vec::new(), Vec::new());
         let (mut claimed, mut unclaimed) = (Vec::new(), Vec::new());
@@ -127,7 +128,7 @@ impl Plan {
         divergences.extend(compare::first_divergence(self, &script.opening, &live, &actor, &resent, &claimed));
         let first = divergences.into_iter().min_by_key(|divergence| divergence.revision);
         match (&first, &self.update) {
-            (Some(divergence), None) => return Err(Error::Diverged(Box::new(divergence.clone()))),
+            (Some(divergence), None) => return Err(Error::Diverged(Box::new(divergence.clone())).raised()),
             (Some(_), Some(path)) => self.rewrite(path, &live)?,
             (None, _) => {}
         }

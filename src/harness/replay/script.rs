@@ -154,13 +154,15 @@ pub(super) fn is_delete(event: &Event) -> bool {
     matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
 }
 
-/// The server does its own work again. A lost race or a missing permission says nothing about the subject.
+/// The server does its own work again. A lost race, a missing permission or a fault says nothing about the subject.
 fn is_resent(event: &Event, previous: Option<&Event>) -> bool {
     let effect = |event: &Event| event.change().map(|change| change.effect);
     match (event.origin, &event.outcome) {
         (Origin::Fixture, _) => effect(event) == Some(Effect::Created),
         (Origin::Client, Outcome::Rejected(status)) => {
-            status["code"] != 403 && !status["message"].text().contains("the object has been modified")
+            event.fault().is_none()
+                && status["code"] != 403
+                && !status["message"].text().contains("the object has been modified")
         }
         (Origin::Client, _) => {
             // One delete with no grace period left both marks and removes its object.

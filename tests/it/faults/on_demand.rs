@@ -210,3 +210,13 @@ async fn a_recording_keeps_its_faults_in_order() {
         assert_says(String::from_utf8(log.stdout).unwrap(), &[&noted[..], &marked[..]].concat());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_replay_repeats_the_subjects_faults_and_leaves_out_the_worlds() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("run.rewind");
+    let recorded = eventful(&file).await.history().actor(OPERATOR);
+    let replayed = Recording::open(&file).unwrap().replay(OPERATOR, |client| control(client, mirror)).await.unwrap();
+    let kinds = |history: &kube_rewind::History| history.faults().iter().map(|it| it.fault).collect::<Vec<_>>();
+    assert_eq!((kinds(&replayed), kinds(&recorded).len()), (kinds(&recorded), 3));
+}

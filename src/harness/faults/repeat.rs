@@ -1,0 +1,51 @@
+//! Having the faults of a recording strike its subject again in a replay, since they shaped what it wrote.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{Faults, aims};
+use crate::{
+    Result,
+    log::{Entry, Event, Marker},
+    projection::View,
+    value::Str,
+};
+
+impl Faults {
+    /// Call it when the replay's log is as long as the recording's was at `start`. `actor` is the subject's new name.
+    pub(crate) fn repeat(
+        self: &Arc<Self>,
+        recorded: &View,
+        start: usize,
+        is_subjects: impl Fn(&Event) -> bool,
+        actor: &Str,
+    ) -> Result<()> {
+        let entries = recorded.entries_from(start);
+        let sent = || entries.iter().filter_map(Entry::as_event).filter(|event| is_subjects(event));
+        if sent().any(|event| event.fault().is_some()) {
+            for (event, aim) in aims(recorded, start, false, |_| true, |it| is_subjects(it) && it.fault().is_some()) {
+                event.fault().map_or(Ok(()), |fault| self.inject(aim.with(fault).actor(actor)))?;
+            }
+        }
+        let names: BTreeSet<_> = sent().map(|event| &event.actor).collect();
+        for entry in &entries {
+            let Entry::Marker(marker) = entry else { continue };
+            let Marker::Fault(strike) = &**marker else { continue };
+            if !names.contains(&strike.actor) {
+                continue;
+            }
+            if strike.object.is_some() {
+                let changes = aims(recorded, start, true, |_| true, |it| it.revision() == Some(strike.revision));
+                changes.iter().try_for_each(|(_, aim)| self.inject(aim.with(strike.fault).actor(actor)))?;
+                continue;
+            }
+            let delay = (strike.time - self.store.clock.now()).to_std().unwrap_or_default();
+            let (faults, actor) = (Arc::downgrade(self), actor.clone());
+            tokio::spawn(async move {
+                tokio::time::sleep(delay).await;
+                // A subject in another process cannot be crashed.
+                let _ = faults.upgrade().map(|faults| faults.crash(&actor));
+            });
+        }
+        Ok(())
+    }
+}
