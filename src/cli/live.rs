@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use bytes::{Buf, Bytes};
 use http_body_util::BodyExt;
 use kube::{Client, Config, client::Body, config::Kubeconfig};
@@ -14,6 +14,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::progress;
 use crate::{
+    history::text::printable,
     http::history::{LENGTH_HEADER, PATH},
     log::file::Receiver,
     projection::{Timeline, View},
@@ -71,8 +72,8 @@ impl Download {
 }
 
 async fn request(kubeconfig: &Path, follows: bool) -> Result<(usize, Body)> {
-    // kube's errors repeat their causes in their own text.
-    let flat = |error: &dyn std::error::Error| anyhow::anyhow!("{error}");
+    // After its first line, an error may quote the file, credentials and all.
+    let flat = |error: &dyn std::error::Error| anyhow!("{}", printable(error.to_string().lines().next().unwrap_or("")));
     let kubeconfig = Kubeconfig::read_from(kubeconfig).map_err(|error| flat(&error))?;
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.map_err(|e| flat(&e))?;
     // The server listens on loopback, where no proxy leads.
@@ -90,10 +91,7 @@ async fn request(kubeconfig: &Path, follows: bool) -> Result<(usize, Body)> {
         (200 | 404, _) => bail!("it is not kube-rewind and keeps no history; `kube-rewind record` can record it"),
         (code, _) => {
             let status = json::parse(&response.into_body().collect_bytes().await?).map(|it| it.value);
-            bail!(
-                "it answered {code}: {}",
-                crate::history::text::printable(status.unwrap_or_default()["message"].text())
-            )
+            bail!("it answered {code}: {}", printable(status.unwrap_or_default()["message"].text()))
         }
     }
 }

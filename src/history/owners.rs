@@ -26,6 +26,10 @@ impl Claim {
     pub(super) fn of(owner: &Owner) -> Claim {
         Claim { manager: owner.manager.clone(), operation: owner.operation, subresource: owner.subresource.clone() }
     }
+
+    fn is_shared(a: &Owner, b: &Owner) -> bool {
+        (a.operation, &a.manager, &a.subresource) == (b.operation, &b.manager, &b.subresource)
+    }
 }
 
 /// Such as `autoscaler (Update /scale)`.
@@ -67,8 +71,11 @@ pub(super) fn moved_fields(old: &[Owner], new: &[Owner]) -> BTreeSet<FieldPath> 
     let mut paths = BTreeSet::new();
     for (these, those) in [(old, new), (new, old)] {
         for owner in these {
-            let counterparts = those.iter().filter(|other| Claim::of(other) == Claim::of(owner));
-            let only_here = counterparts.fold(owner.fields.clone(), |fields, other| fields.difference(&other.fields));
+            let counterparts = || those.iter().filter(|other| Claim::is_shared(owner, other));
+            if counterparts().any(|other| other.fields == owner.fields) {
+                continue;
+            }
+            let only_here = counterparts().fold(owner.fields.clone(), |fields, other| fields.difference(&other.fields));
             paths.extend(only_here.paths());
         }
     }

@@ -71,7 +71,8 @@ fn section(stabiliser: &Stabiliser, life: &[Transition]) -> Option<Section> {
             let (old, new) = (stabiliser.object(before), stabiliser.object(last));
             for change in diff(&old, &new, &stabiliser.schema(last)) {
                 if let Some(whole) = whole_item(&change, &trails) {
-                    by_field.retain(|path, _| !path.0.starts_with(&change.path.0));
+                    let within = trails.range(&change.path..).take_while(|(it, _)| it.0.starts_with(&change.path.0));
+                    within.for_each(|(inner, _)| drop(by_field.remove(inner)));
                     by_field.insert(change.path, whole);
                 }
             }

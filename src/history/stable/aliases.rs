@@ -1,6 +1,10 @@
 //! Names for what the server drew: uids, generated names, addresses and ports.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
@@ -179,16 +183,15 @@ struct Allocation {
 
 /// The addresses and ports that a Service was given without asking for them.
 fn allocated(versions: &[Arc<Version>]) -> Vec<Allocation> {
-    let (mut seen, mut allocations) = (Vec::new(), Vec::new());
+    let (mut seen, mut allocations) = (BTreeSet::new(), Vec::new());
     let is_service = |it: &&Arc<Version>| it.event.kind == "Service" && it.key().collection.group.is_empty();
     for version in versions.iter().take_while(is_service) {
         let spec = version.at("spec");
         let mut note = |value: &Value, what: String, field: &str| {
             let drawn = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            if value.is_empty() || *value == "None" || seen.contains(&drawn) {
+            if value.is_empty() || *value == "None" || !seen.insert(drawn.clone()) {
                 return;
             }
-            seen.push(drawn.clone());
             // A binary body spells no numbers out, but then the sender owns the field.
             let ends_in_field = |path: &FieldPath| path.to_string().ends_with(field);
             let is_binary = version.event.request.content_type.contains("protobuf");

@@ -1,7 +1,7 @@
 // The list of events.
 
 import { button, byId, element } from "./dom.js";
-import { entries, findings, isChange, objectOf, objects, outcomeOf, revisions, texts } from "./log.js";
+import { entries, isChange, objectOf, objects, outcomeOf, revisions, texts } from "./log.js";
 import { choose } from "./moves.js";
 import { chip } from "./palette.js";
 import { Rows } from "./rows.js";
@@ -26,23 +26,22 @@ export function revisionCell(entry) {
 
 /** @param {number} entry */
 function entryRow(entry) {
-  const [summary, outcome] = [texts[entries.summary[entry]], outcomeOf(entry)];
-  const cells =
+  const [summary, action, outcome] = [texts[entries.summary[entry]], texts[entries.action[entry]], outcomeOf(entry)];
+  const lines =
     objectOf(entry) < 0
-      ? [element("span", "marker", summary)]
+      ? [[element("span", "marker", summary)]]
       : [
-          element("span", "what", ...objectName(objectOf(entry))),
-          authorChip(entry),
-          element("span", `summary ${outcome}`, summary || outcome),
-          element("span", "action", texts[entries.action[entry]]),
+          [element("span", "", ...objectName(objectOf(entry))), authorChip(entry)],
+          [element("span", `summary ${outcome}`, summary || outcome), element("span", "action", action)],
         ];
+  const cells = lines.map((line) => element("span", "pair", ...line));
   const row = button("plain entry", () => choose(entry), revisionCell(entry), ...cells);
   row.title = summary;
   return row;
 }
 
 function drawTabs() {
-  const counts = { events: state.shown.length, findings: findings.length };
+  const counts = { events: state.shown.length, findings: state.findings.length };
   for (const [name, count] of Object.entries(counts)) {
     const tab = byId(`${name}-tab`);
     const badge = element("span", name === "findings" && count ? "count alarm" : "count", count.toLocaleString("en"));

@@ -1,6 +1,6 @@
-// Which entries are shown.
+// Which entries, lanes and findings are shown.
 
-import { entries, objects, texts } from "./log.js";
+import { entries, findings, objects, texts } from "./log.js";
 
 /** @type {string[] | undefined} */
 let lowerTexts;
@@ -36,5 +36,10 @@ export function filtered({ query, manager, showsNoise }) {
     if (passes && object) lanes.add(object - 1);
     ranks[entry + 1] = shown.length;
   });
-  return { shown, ranks, lanes: [...lanes].sort((a, b) => a - b) };
+  return {
+    shown,
+    ranks,
+    lanes: [...lanes].sort((a, b) => a - b),
+    findings: findings.filter(({ object }) => lanes.has(object)),
+  };
 }

@@ -4,7 +4,7 @@ import { button, byId, counted, element } from "./dom.js";
 import { objectName } from "./entries.js";
 import { entryOf, findings, isChange, objects, texts } from "./log.js";
 import { countWhile } from "./sorted.js";
-import { update } from "./state.js";
+import { state, update, watch } from "./state.js";
 
 /** @typedef {import("./types.js").Finding} Finding */
 
@@ -42,9 +42,9 @@ function card(finding) {
 /** @param {number} first */
 function addCards(first) {
   const [list, end] = [byId("findings"), first + CARDS_AT_ONCE];
-  list.append(...findings.slice(first, end).map(card));
-  if (end >= findings.length) return;
-  const more = element("button", "more", `Show more (${counted(findings.length - end, "finding")} left)`);
+  list.append(...state.findings.slice(first, end).map(card));
+  if (end >= state.findings.length) return;
+  const more = element("button", "more", `Show more (${counted(state.findings.length - end, "finding")} left)`);
   more.onclick = () => {
     more.remove();
     addCards(end);
@@ -53,6 +53,11 @@ function addCards(first) {
 }
 
 export function startFindings() {
-  byId("findings").classList.toggle("empty", findings.length === 0);
-  addCards(0);
+  const list = byId("findings");
+  if (findings.length > 0) list.dataset.empty = "None for the objects that match.";
+  watch(["findings"], () => {
+    list.classList.toggle("empty", state.findings.length === 0);
+    list.replaceChildren();
+    addCards(0);
+  });
 }

@@ -1,12 +1,17 @@
 // The title, the filters and the theme.
 
 import { button, byId, counted, inputById } from "./dom.js";
-import { entries, index, objectOf, objects, revisions, texts } from "./log.js";
+import { entries, index, objectOf, revisions, texts } from "./log.js";
 import { choose } from "./moves.js";
 import { chip } from "./palette.js";
 import { position, state, update, watch } from "./state.js";
 
 const MOST_IN_LEGEND = 40;
+
+/** @param {number} entry */
+function isCounted(entry) {
+  return state.showsNoise || !entries.noise[entry];
+}
 
 /** @param {Partial<typeof state>} changes */
 function filterBy(changes) {
@@ -15,8 +20,14 @@ function filterBy(changes) {
   if (nearest !== undefined && nearest !== state.at) choose(nearest);
 }
 
+function drawTotals() {
+  const writes = entries.object.map((_, entry) => entry).filter((entry) => objectOf(entry) >= 0 && isCounted(entry));
+  const [first, last] = [writes[0], writes.at(-1)].map((entry) => revisions[entry ?? 0]);
+  byId("totals").textContent = `${counted(writes.length, "event")}, from revision ${first} to ${last}`;
+}
+
 function drawLegend() {
-  const inSight = entries.manager.filter((manager, entry) => manager && (state.showsNoise || !entries.noise[entry]));
+  const inSight = entries.manager.filter((manager, entry) => manager && isCounted(entry));
   const toggles = [...new Set(inSight)].slice(0, MOST_IN_LEGEND).map((number) => {
     const name = texts[number];
     const toggle = button("plain", () => filterBy({ manager: state.manager === name ? "" : name }), chip(name));
@@ -35,15 +46,8 @@ function switchTheme() {
 
 export function startHeader() {
   const [search, noise] = [inputById("search"), inputById("noise")];
-  const writes = entries.object.filter((_, entry) => objectOf(entry) >= 0).length;
-  const totals = [
-    counted(writes, "event"),
-    counted(revisions.at(-1) ?? 0, "revision"),
-    counted(objects.length, "object"),
-  ];
   document.title = `${texts[index.title]} · kube-rewind`;
   byId("title").textContent = texts[index.title];
-  byId("totals").textContent = totals.join(" · ");
   document.body.style.setProperty("--digits", `${String(revisions.at(-1)).length * 7 + 10}px`);
   byId("theme").onclick = switchTheme;
   search.oninput = () => filterBy({ query: search.value });
@@ -52,5 +56,6 @@ export function startHeader() {
     if (search.value !== state.query) search.value = state.query;
     noise.checked = state.showsNoise;
   });
+  watch(["showsNoise"], drawTotals);
   watch(["manager", "showsNoise"], drawLegend);
 }

@@ -43,7 +43,8 @@ export function followLink() {
 }
 
 export function startLinks() {
-  let timer = 0;
+  /** @type {ReturnType<typeof setTimeout>} */
+  let timer;
   watch(["at", "object", "isPinned", "field", "query", "manager", "showsNoise", "tab"], () => {
     clearTimeout(timer);
     timer = setTimeout(() => history.replaceState(null, "", link()), LINK_DELAY_MS);

@@ -6,7 +6,7 @@ use kube_rewind::Cluster;
 use serde_json::{Value, json};
 
 use super::{
-    fleet::{Site, SiteSpec},
+    fleet::{Site, SiteSpec, fleet},
     support::*,
 };
 
@@ -110,6 +110,19 @@ async fn log_takes_each_filter() {
     }
     let warning = String::from_utf8(saved.run("log FILE --actor autoscalar").stderr).unwrap();
     assert!(warning.contains("no write has the actor \"autoscalar\"") && warning.contains("\"autoscaler\""));
+}
+
+#[tokio::test(start_paused = true)]
+async fn log_shows_notes_and_markers() {
+    let cluster = fleet().await;
+    cluster.compact(7).unwrap();
+    let saved = Saved::new(&cluster);
+    let text = saved.text("log FILE svc/site-01");
+    assert!(text.contains("created  # reconcile ") && text.ends_with("*  compacted up to revision 7\n"), "{text}");
+    let json = saved.json("log FILE svc/site-01");
+    assert_eq!(json[0]["notes"][0]["detail"]["Reconcile"]["name"], "site-01");
+    assert_eq!(json.as_array().unwrap().last().unwrap()["marker"], "compacted up to revision 7");
+    assert!(!saved.text("log FILE --actor operator").contains("compacted"));
 }
 
 #[tokio::test]

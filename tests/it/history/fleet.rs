@@ -84,7 +84,7 @@ async fn reconcile(site: Arc<Site>, client: Arc<Client>) -> kube::Result<Action>
     Ok(Action::requeue(Duration::from_secs(300)))
 }
 
-async fn fleet() -> Cluster {
+pub async fn fleet() -> Cluster {
     let sites = (1..=20).map(|number| Site::new(&format!("site-{number:02}"), SiteSpec { port: 80 }));
     let cluster = Cluster::builder().crd::<Site>().objects(sites).build().unwrap();
     cluster.run("operator", |client| {

@@ -4,7 +4,7 @@ mod blame;
 #[cfg(feature = "cli")]
 mod commands;
 mod explain;
-mod fleet;
+pub mod fleet;
 #[cfg(feature = "cli")]
 mod page;
 mod past;

@@ -36,13 +36,15 @@ async fn each_reading_command_says_of_a_server_what_it_says_of_its_recording() -
     server.stop("TERM").await?;
     assert!(live == ask("FILE")? && live[3].contains("text: text"));
 
+    std::fs::write(folder.path().join("typo"), "users:\n- user: {token: [hunter2}")?;
     for (line, cause) in [
+        ("log --kubeconfig typo", "line 2"),
         ("log --kubeconfig kubeconfig", "is it still running?"),
         ("log --kubeconfig missing", "cannot read the server of missing"),
         ("log FILE --follow", "--follow needs a running server"),
     ] {
         let message = failure(command(folder.path(), line)).await?;
-        assert!(message.contains(cause), "{line}: {message}");
+        assert!(message.contains(cause) && !message.contains("hunter2"), "{line}: {message}");
     }
     Ok(())
 }

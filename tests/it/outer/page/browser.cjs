@@ -56,8 +56,10 @@ withPage("keys step through events, with each one's diff and owners", "shop.html
   await sees(".line.fresh", "autoscaler (Update /scale)  replicas: 5");
   await page.keyboard.press("Shift+ArrowLeft");
   await sees(".diff", ".status.readyReplicas");
-  const owners = page.locator(".line", { hasText: "  replicas: 2" }).first().locator(".owners");
-  assert.equal(await owners.getAttribute("title"), "shop-operator (Apply)");
+  const owners = page
+    .locator(".line", { has: page.getByTitle(".status.replicas", { exact: true }) })
+    .locator(".owners");
+  assert.equal(await owners.getAttribute("title"), "deployment-controller (Update /status)");
   await page.keyboard.press("ArrowUp");
   await sees("#object-name", "ConfigMap shop/settings");
   await page.keyboard.press("End");
@@ -123,6 +125,7 @@ withPage("a search narrows the events and lanes, and a link brings it all back",
   await page.fill("#search", "");
   await page.locator("#managers button", { hasText: "kubectl-edit" }).click();
   await sees("#events-tab", /^events2$/);
+  await sees("#findings-tab", /^findings0$/);
 });
 
 withPage("an object's text stays text, and a Secret's is hidden", "shop.html#q=banner", async (page, sees) => {
@@ -132,6 +135,12 @@ withPage("an object's text stays text, and a Secret's is hidden", "shop.html#q=b
   assert.equal(await page.locator("img").count(), 0);
   await page.fill("#search", "login password");
   await sees(".diff", '.data.password: "<secret 1>" -> "<secret 3>"');
+});
+
+withPage("markers and notes show", "sites.html", async (page, sees) => {
+  await sees(".entry.selected", "compacted up to revision 7");
+  await page.keyboard.press("ArrowLeft");
+  await sees(".note", /^reconcile \d+ of Site/);
 });
 
 withPage("the theme follows the system until it is switched", "shop.html", async (page, sees) => {

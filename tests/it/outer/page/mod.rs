@@ -9,7 +9,10 @@ use fastrand::Rng;
 use kube_rewind::Cluster;
 use serde_json::{Value, json};
 
-use crate::{history::support::*, server::process::command};
+use crate::{
+    history::{fleet::fleet, support::*},
+    server::process::command,
+};
 
 const MARKUP: &str = r#"</script><img src=x onerror="document.title='ran'"><!--"#;
 
@@ -104,7 +107,11 @@ async fn the_page_works_in_a_browser() -> Result<()> {
     let temporary = tempfile::tempdir()?;
     let folder = std::env::var_os("PAGES").map_or(Ok(temporary.path().to_owned()), std::path::absolute)?;
     let events = std::env::var("EVENTS").map_or(Ok(4000), |events| events.parse())?;
-    for (name, cluster) in [("shop", shop().await), ("crowd", crowd(events).await), ("new", Cluster::new())] {
+    let sites = fleet().await;
+    sites.compact(7)?;
+    for (name, cluster) in
+        [("shop", shop().await), ("crowd", crowd(events).await), ("sites", sites), ("new", Cluster::new())]
+    {
         cluster.save(folder.join(format!("{name}.rewind")))?;
         ensure!(command(&folder, &format!("view {name}.rewind --out {name}.html")).status()?.success());
     }
