@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// A volume takes objects until it has this many events. The page unpacks one only to show an object in it.
-const VOLUME_EVENTS: usize = 2000;
+const VOLUME_EVENTS: usize = 1000;
 
 /// The events of one object, each with its place in the log and the cluster's revision once it was done.
 type Lane<'a> = Vec<(usize, Revision, &'a Arc<Event>)>;

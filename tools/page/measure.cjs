@@ -38,12 +38,25 @@ async function timeInput(name) {
 async function main() {
   const browser = await chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  let spent = 0;
+  /** The milliseconds that the page's own thread has worked since the last call, which other load does not inflate. */
+  const work = async () => {
+    const { metrics } = await tools.send("Performance.getMetrics");
+    const before = spent;
+    spent = 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0);
+    return spent - before;
+  };
   await page.goto(String(pathToFileURL(process.argv[2])));
   await page.waitForSelector('body[aria-busy="false"]');
-  console.log(`open: ${Math.round(await page.evaluate(() => performance.now()))} ms`);
+  console.log(
+    `open: ${Math.round(await page.evaluate(() => performance.now()))} ms, work ${Math.round(await work())} ms`,
+  );
   for (const name of ["step", "jump", "zoom", "search"]) {
     const times = (await page.evaluate(timeInput, name)).map(Math.round);
-    console.log(`${name}: median ${times[times.length / 2]} ms, worst ${times.at(-1)} ms`);
+    const each = Math.round((await work()) / times.length);
+    console.log(`${name}: median ${times[times.length / 2]} ms, worst ${times.at(-1)} ms, mean work ${each} ms`);
   }
   await browser.close();
 }

@@ -38,8 +38,10 @@ function colourAt(entry) {
 function drawLife(context, changes) {
   context.globalAlpha = 0.35;
   changes.forEach((entry, at) => {
-    const [left, right] = [xOf(entry), at + 1 < changes.length ? xOf(changes[at + 1]) : state.width].map(Math.round);
-    if (left === right || outcomeOf(entry) === "deleted") return;
+    const left = Math.round(xOf(entry));
+    const right = Math.round(at + 1 < changes.length ? xOf(changes[at + 1]) : state.width);
+    // The marks would cover a shorter one.
+    if (right - left < 3 || outcomeOf(entry) === "deleted") return;
     context.fillStyle = colourAt(entry);
     context.fillRect(Math.max(left, 0), MIDDLE - 1.5, right - Math.max(left, 0), 3);
   });

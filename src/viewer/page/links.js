@@ -1,6 +1,7 @@
 // The address says what is being looked at, so that it can be sent to someone.
 
 import { entries, entryOf, objectOf, objects, revisions } from "./log.js";
+import { scrubTo } from "./moves.js";
 import { state, update, watch } from "./state.js";
 
 /** Browsers refuse to change the address many times a second. */
@@ -40,6 +41,7 @@ export function followLink() {
     showsNoise: parts.has("noise"),
     tab: text("tab") === "findings" ? "findings" : "events",
   });
+  if (!parts.has("rev")) scrubTo(state.shown.at(-1));
 }
 
 export function startLinks() {

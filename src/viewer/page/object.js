@@ -5,7 +5,7 @@ import { lastUpTo } from "./sorted.js";
 
 /** @typedef {import("./types.js").Volume} Volume */
 
-const MOST_VOLUMES = 16;
+const MOST_VOLUMES = 64;
 
 /** @type {Map<number, Promise<Volume>>} */
 const volumes = new Map();

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 
 /** Browsers cap an element's height, so a longer list scrolls faster instead. */
 const TALLEST = 8_000_000;
-const SPARE_ROWS = 4;
+const SPARE_ROWS = 2;
 
 export class Rows {
   count = 0;

@@ -12,7 +12,8 @@ const MOST_COLOURS = 6;
  */
 export function pen(canvas, width, height) {
   [canvas.width, canvas.height] = [width, height].map((size) => Math.round(size * devicePixelRatio));
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  // Small canvases that come and go are cheaper in memory than on the graphics card, and this asks for that.
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }
@@ -38,9 +39,12 @@ export class Stacks {
    * @param {number} height
    */
   draw(context, top, height) {
+    const looks = this.#slots.map((colours) => colours.sort().join());
+    let first = 0;
     this.#slots.forEach((colours, at) => {
-      colours.sort();
-      stack(context, colours, [at * SLOT_PIXELS, top, SLOT_PIXELS, height]);
+      if (looks[at - 1] !== looks[at]) first = at;
+      if (looks[at + 1] === looks[at]) return;
+      stack(context, colours, [first * SLOT_PIXELS, top, (at + 1 - first) * SLOT_PIXELS, height]);
     });
   }
 }

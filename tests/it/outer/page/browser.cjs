@@ -137,9 +137,10 @@ withPage("an object's text stays text, and a Secret's is hidden", "shop.html#q=b
   await sees(".diff", '.data.password: "<secret 1>" -> "<secret 3>"');
 });
 
-withPage("markers and notes show", "sites.html", async (page, sees) => {
-  await sees(".entry.selected", "compacted up to revision 7");
-  await page.keyboard.press("ArrowLeft");
+withPage("markers and notes show", "sites.html#q=compacted", async (page, sees) => {
+  await page.locator(".entry").click();
+  await sees("#write-body", "compacted up to revision 7");
+  await page.fill("#search", "site-07 operator");
   await sees(".note", /^reconcile \d+ of Site/);
 });
 
