@@ -29,6 +29,7 @@ pub use cluster::{Builder, Cluster, Recording, Replay};
 pub use cluster::{Sweep, SweepFailure, Swept};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
+pub use harness::stand_ins::{Fate, PodRule};
 pub use harness::{
     Running,
     faults::Fault,
@@ -47,7 +48,7 @@ pub use log::{
     Change, Collection, Doubt, Effect, Event, Gap, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
 };
 pub use log::{FaultKind, Reconcile, Strike};
-pub use log::{WebhookCall, WebhookVerdict};
+pub use log::{StandIn, WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};
 
 /// The manual's examples, run as tests.
@@ -71,4 +72,6 @@ mod manual {
     struct Identity;
     #[doc = include_str!("../docs/replay.md")]
     struct Replay;
+    #[doc = include_str!("../docs/stand-ins.md")]
+    struct StandIns;
 }

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, bail};
 
 use super::stop;
 use crate::{
-    Error,
+    Error, StandIn,
+    harness::stand_ins,
     http::listen::Server,
     log::{
         Revision, Settings,
@@ -47,6 +48,9 @@ pub(super) struct Serve {
     /// Call the webhook URLs that the recording holds, which are otherwise left alone
     #[arg(long, requires = "from")]
     call_webhooks: bool,
+    /// Run stand-ins for a real cluster's controllers: all, or those listed
+    #[arg(long, value_name = "NAME,...", num_args = 0..=1, value_delimiter = ',')]
+    controllers: Option<Vec<StandIn>>,
 }
 
 fn actor(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -110,6 +114,9 @@ impl Serve {
         if let Some(path) = &self.record {
             record(store, path, if self.overwrite { Replace::Recording } else { Replace::Nothing })?;
         }
+        let chosen = self.controllers.as_deref().map(|listed| if listed.is_empty() { &StandIn::ALL } else { listed });
+        store.choose_stand_ins(chosen.unwrap_or_default().to_vec())?;
+        chosen.map(|chosen| tokio::spawn(stand_ins::run(store.clone(), chosen.to_vec())));
         for (path, draft) in drafts {
             draft.publish().map_err(Error::writing_kubeconfig(path))?;
         }

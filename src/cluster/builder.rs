@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::{Cluster, Webhook};
 use crate::{
-    Result,
+    PodRule, Result, StandIn,
     harness::{
         Patience,
         fixtures::{self, Fixture},
@@ -26,6 +26,8 @@ pub struct Builder {
     /// The first error waits here until `build`.
     fixtures: Result<Vec<Fixture>>,
     webhooks: Vec<Webhook>,
+    stand_ins: Vec<StandIn>,
+    pod_rules: Vec<PodRule>,
 }
 
 impl Builder {
@@ -35,6 +37,8 @@ impl Builder {
             patience: Patience::default(),
             fixtures: Ok(Vec::new()),
             webhooks: Vec::new(),
+            stand_ins: Vec::new(),
+            pod_rules: Vec::new(),
         }
     }
 
@@ -73,6 +77,18 @@ impl Builder {
     /// Adds a webhook that is a closure. Fixtures do not pass through webhooks.
     pub fn webhook(mut self, webhook: Webhook) -> Builder {
         self.webhooks.push(webhook);
+        self
+    }
+
+    /// Runs these stand-ins for a real cluster's controllers, such as [`StandIn::ALL`]. By default none runs.
+    pub fn stand_ins(mut self, chosen: impl IntoIterator<Item = StandIn>) -> Builder {
+        self.stand_ins.extend(chosen);
+        self
+    }
+
+    /// Says what [`StandIn::Pod`] makes of some pods, which otherwise get ready at once.
+    pub fn pod_rule(mut self, rule: PodRule) -> Builder {
+        self.pod_rules.push(rule);
         self
     }
 
@@ -140,6 +156,7 @@ impl Builder {
                 let store = Store::fork(present, Settings { time, ..self.settings }, Clock::starting_at(time));
                 store.set_reach(crate::store::Reach::Everywhere);
                 let store = store.kept_in(archive)?;
+                store.choose_stand_ins(self.stand_ins)?;
                 self.webhooks.into_iter().try_for_each(|webhook| webhook.install(&store))?;
                 store
             }
@@ -150,7 +167,9 @@ impl Builder {
 
     fn seeded(self) -> Result<Store> {
         let store = Store::new(self.settings, Clock::starting_at(self.settings.time));
+        store.choose_stand_ins(self.stand_ins)?;
         fixtures::seed(&store, self.fixtures?)?;
+        self.pod_rules.iter().try_for_each(|rule| rule.add_to(&store))?;
         self.webhooks.into_iter().try_for_each(|webhook| webhook.install(&store)).map(|()| store)
     }
 }

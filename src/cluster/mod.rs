@@ -61,7 +61,11 @@ impl Cluster {
 
     fn with_patience(store: Store, patience: Patience) -> Cluster {
         let store = Arc::new(store);
-        Cluster { harness: Arc::new(Harness::new(store.clone(), patience)), store, user: User::admin() }
+        Cluster {
+            harness: Arc::new(Harness::new(store.clone(), patience).with_stand_ins()),
+            store,
+            user: User::admin(),
+        }
     }
 
     /// The API as a tower service, whose writes the history credits to `actor`.
@@ -95,8 +99,13 @@ impl Cluster {
         fixtures::seed(&self.store, fixtures::from_path(path.as_ref())?).and(self.store.flush())
     }
 
-    /// An independent, writable cluster that continues from `revision`, with no controllers. It costs the same
-    /// whatever the length of the history.
+    /// Adds a rule for what the stand-ins make of pods, as [`Builder::pod_rule`] does at the start.
+    pub fn add_pod_rule(&self, rule: crate::PodRule) -> Result<()> {
+        rule.add_to(&self.store).and(self.store.flush())
+    }
+
+    /// An independent, writable cluster that continues from `revision`, with this one's webhooks and stand-ins and
+    /// no other controllers. It costs the same whatever the length of the history.
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
         Ok(self.fork_from(self.view_at(revision.into())?, self.harness.patience))
     }
@@ -104,6 +113,7 @@ impl Cluster {
     fn fork_from(&self, view: View, patience: Patience) -> Cluster {
         let clock = Clock::starting_at(view.time());
         let store = Store::fork(view, self.store.settings, clock).with_webhooks_of(&self.store);
+        store.choose_stand_ins(self.store.head().stand_ins()).expect("a new store has no journal to fail");
         Cluster::with_patience(store, patience)
     }
 

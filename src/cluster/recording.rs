@@ -61,7 +61,10 @@ impl Recording {
     pub fn fork(&self, revision: impl Into<Revision>) -> Result<Cluster> {
         let view = self.view_at(revision.into())?;
         let (settings, clock) = (view.settings(), Clock::starting_at(view.time()));
-        Ok(Cluster::on(Store::fork(view, settings, clock)))
+        // They are chosen between two revisions, and so may be noted only after this one.
+        let stand_ins = self.view.at(view.revision().next()).unwrap_or_else(|| self.view.clone()).stand_ins();
+        let store = Store::fork(view, settings, clock);
+        store.choose_stand_ins(stand_ins).map(|()| Cluster::on(store))
     }
 
     pub(crate) fn view_at(&self, asked: Revision) -> Result<View> {

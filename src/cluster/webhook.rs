@@ -8,7 +8,6 @@ use super::Cluster;
 use crate::{
     Error, Result,
     api::{Target, Write},
-    harness::fixtures,
     log::{Collection, Verb},
     schema::builtin,
     store::{Handler, Reach, Store},
@@ -158,7 +157,10 @@ impl Webhook {
             Setup::Nothing => {}
             #[cfg(feature = "kube")]
             Setup::Configuration(configuration) => {
-                use crate::api::webhook::{MUTATING, VALIDATING};
+                use crate::{
+                    api::webhook::{MUTATING, VALIDATING},
+                    harness::fixtures,
+                };
                 let kinds = [(MUTATING, "Mutating"), (VALIDATING, "Validating")];
                 // A fork has the configuration already, and may get another closure for it.
                 match kinds.iter().find(|(all, _)| head.get(&all.key("", &self.name)).is_some()) {

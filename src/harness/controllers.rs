@@ -37,6 +37,8 @@ pub(crate) struct Harness {
     /// Made when the first controller starts.
     tracer: OnceLock<Dispatch>,
     tasks: Mutex<Vec<AbortHandle>>,
+    /// The stand-ins that wait for a runtime to start in.
+    unstarted: Mutex<Vec<crate::StandIn>>,
     /// The actor and cause of the first controller that ended by itself.
     ended: Arc<Mutex<Option<(String, String)>>>,
     /// Each task that is ours, a controller's or a client's, holds a clone.
@@ -71,13 +73,37 @@ impl Harness {
             store,
             patience,
             tasks: Mutex::default(),
+            unstarted: Mutex::default(),
             ended: Arc::default(),
             own_tasks: Arc::default(),
             resting_tasks,
         }
     }
 
+    /// Runs the stand-ins that the log names. A replay does not, since it sends their writes again.
+    pub(crate) fn with_stand_ins(self) -> Harness {
+        *self.unstarted.lock() = self.store.head().stand_ins();
+        self.start_stand_ins();
+        self
+    }
+
+    pub(crate) fn start_stand_ins(&self) {
+        let mut unstarted = self.unstarted.lock();
+        if let Some(runtime) = (!unstarted.is_empty()).then(Handle::try_current).and_then(Result::ok) {
+            let work = super::stand_ins::run(self.store.clone(), std::mem::take(&mut unstarted));
+            let (ended, counted) = (self.ended.clone(), self.own_tasks.clone());
+            let task = runtime.spawn(async move {
+                let _counted = counted;
+                if let Err(panic) = AssertUnwindSafe(work).catch_unwind().await {
+                    ended.lock().get_or_insert(("stand-ins".into(), format!("panicked: {}", panic_message(&*panic))));
+                }
+            });
+            self.tasks.lock().push(task.abort_handle());
+        }
+    }
+
     pub(crate) fn service(&self, actor: &str) -> crate::Service {
+        self.start_stand_ins();
         crate::Service::new(self.store.clone(), Some(actor.into()))
     }
 

@@ -11,6 +11,7 @@ mod restart;
 mod restless;
 mod settle;
 mod sockets;
+pub(crate) mod stand_ins;
 mod tracer;
 
 pub use controllers::Running;

@@ -66,6 +66,7 @@ impl Harness {
 
     async fn watch_over(&self, deadline: Option<Instant>, mut is_done: impl FnMut() -> bool) -> Result<()> {
         let (activity, paused) = (&self.store.activity, is_paused());
+        self.start_stand_ins();
         let _tracing = self.trace_this_thread();
         let horizon = self.patience.horizon.unwrap_or(if paused { PAUSED_HORIZON } else { REAL_HORIZON });
         let (mut writes, mut last_change) = (Writes::after(&self.store.head()), Instant::now());

@@ -101,7 +101,14 @@ impl Moment {
 
 #[cfg(feature = "kube")]
 fn typed<K: serde::de::DeserializeOwned>(resource: &Arc<Resource>, version: &Version) -> Result<K> {
-    serde_json::from_slice(&present::encoded(resource, version)).map_err(|cause| {
+    let decoded = match crate::api::webhook::conversion::is_needed(resource, version) {
+        false => serde_json::from_slice(&present::encoded(resource, version)),
+        true => Err(serde::de::Error::custom(format_args!(
+            "it is stored as {}, and only a client's request calls its conversion webhook",
+            version.at("apiVersion").text()
+        ))),
+    };
+    decoded.map_err(|cause| {
         Error::WrongType {
             object: super::text::title(&resource.kind, version.key()),
             rust_type: std::any::type_name::<K>(),

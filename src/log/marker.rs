@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Revision, Strike};
+use super::{Gap, Revision, StandIn, Strike};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Marker {
@@ -17,6 +17,8 @@ pub(crate) enum Marker {
     Fault(Strike),
     /// A capture of another cluster may have missed writes.
     Gap(Gap),
+    /// From here on, these stand-in controllers run.
+    StandIns(Vec<StandIn>),
 }
 
 impl fmt::Display for Marker {
@@ -26,6 +28,7 @@ impl fmt::Display for Marker {
             Marker::Compaction(revision) => write!(out, "compacted up to revision {revision}"),
             Marker::Fault(strike) => write!(out, "injected fault: {strike}"),
             Marker::Gap(gap) => gap.fmt(out),
+            Marker::StandIns(chosen) => write!(out, "stand-in controllers: {chosen:?}"),
         }
     }
 }

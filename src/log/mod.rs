@@ -12,6 +12,7 @@ mod note;
 mod page;
 mod reconcile;
 mod source;
+mod stand_in;
 mod stowed;
 mod webhook;
 
@@ -23,6 +24,7 @@ pub(crate) use marker::{Marker, Settings};
 pub use note::Note;
 pub use reconcile::Reconcile;
 pub use source::{Doubt, Gap};
+pub use stand_in::StandIn;
 pub(crate) use stowed::Shelf;
 pub use stowed::Stowed;
 pub use webhook::{WebhookCall, WebhookVerdict};

@@ -92,6 +92,11 @@ impl View {
             .unwrap_or_default()
     }
 
+    pub(crate) fn stand_ins(&self) -> Vec<crate::StandIn> {
+        self.last_marker(|marker| if let Marker::StandIns(chosen) = marker { Some(chosen.clone()) } else { None })
+            .unwrap_or_default()
+    }
+
     /// The earliest revision that clients may still ask for.
     pub(crate) fn compacted(&self) -> Revision {
         self.last_marker(|marker| if let Marker::Compaction(revision) = marker { Some(*revision) } else { None })

@@ -45,6 +45,8 @@ pub(crate) struct Store {
     journals: Mutex<Vec<Box<dyn Journal>>>,
     /// Wakes the watchers of a collection.
     signals: Mutex<FxHashMap<Collection, Arc<Notify>>>,
+    /// Wakes the stand-in controllers.
+    pub changed: Notify,
     pub activity: Activity,
     pub webhooks: webhooks::Webhooks,
     meddler: OnceLock<Weak<dyn Meddler>>,
@@ -78,6 +80,7 @@ impl Store {
             clock,
             journals: Mutex::default(),
             signals: Mutex::default(),
+            changed: Notify::new(),
             activity: Activity::default(),
             webhooks: Default::default(),
             meddler: OnceLock::new(),
@@ -105,6 +108,14 @@ impl Store {
 
     pub(crate) fn mark(&self, marker: Marker) -> std::io::Result<()> {
         self.append(&mut self.journals.lock(), vec![Entry::Marker(Arc::new(marker))]).map(drop)
+    }
+
+    /// Notes which stand-in controllers are to run, unless the log says so already.
+    pub(crate) fn choose_stand_ins(&self, chosen: Vec<crate::StandIn>) -> crate::Result<()> {
+        match self.head().stand_ins() == chosen {
+            true => Ok(()),
+            false => self.mark(Marker::StandIns(chosen)).map_err(crate::Error::Unrecorded),
+        }
     }
 
     fn signal(&self, collection: &Collection) -> Arc<Notify> {

@@ -14,5 +14,6 @@ mod recording;
 mod rewind;
 #[cfg(all(unix, feature = "cli"))]
 mod server;
+mod stand_ins;
 mod webhooks;
 mod wire;

@@ -2,6 +2,7 @@
 //! prints.
 
 mod controller_manager;
+mod deletions;
 mod helm;
 mod kubectl;
 mod operators;

@@ -42,6 +42,11 @@ impl Process {
         Ok(Process(command.spawn()?))
     }
 
+    /// For a program that would fill a pipe with its log.
+    pub fn start_quietly(mut command: Command) -> Result<Process> {
+        Ok(Process(command.stderr(Stdio::null()).spawn()?))
+    }
+
     /// Starts `serve --kubeconfig kubeconfig ARGUMENTS`, and waits until it is ready.
     pub async fn serve(folder: &Path, arguments: &str) -> Result<(Process, Client)> {
         Process::serving(folder, command(folder, format!("serve --kubeconfig kubeconfig {arguments}").trim())).await

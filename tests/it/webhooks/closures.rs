@@ -245,5 +245,9 @@ async fn what_cannot_call_a_conversion_webhook_leaves_objects_in_their_stored_ve
     let stored = cluster.now().object("gears", "", "a")?;
     assert_eq!((stored["apiVersion"].text(), stored["size"].as_int()), ("example.com/v1", Some(4)));
     assert!(!stored.at("metadata.deletionTimestamp").is_null());
+    #[derive(kube::CustomResource, Clone, Debug, serde::Serialize, serde::Deserialize)]
+    #[kube(group = "example.com", version = "v2", kind = "Gear", schema = "disabled")]
+    struct GearSpec {}
+    assert!(cluster.now().get::<Gear>("", "a").unwrap_err().to_string().contains("it is stored as example.com/v1"));
     Ok(())
 }

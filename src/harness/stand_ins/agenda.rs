@@ -1,0 +1,308 @@
+//! What the stand-ins have to look at, now and later, and who owns what.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use chrono::{DateTime, TimeDelta, Utc};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    CLAIMS, DAEMON_SETS, DEPLOYMENTS, JOBS, NODES, PODS, REPLICA_SETS, STATEFUL_SETS, VOLUMES,
+    family::{controller_of, is_deleted, owners},
+    garbage::locate,
+    rules::{self, Rules},
+};
+use crate::{
+    log::{Collection, ObjectKey, StandIn},
+    projection::{Version, View},
+    value::Str,
+};
+
+const LONGEST_BACKOFF_SECONDS: i64 = 300;
+
+/// In the order in which they are done: an owner looks at its dependents once those have come to rest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Task {
+    Schedule,
+    RunPod,
+    ReplicaSet,
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    Job,
+    Collect,
+    ReleaseStorage,
+    EmptyNamespace,
+}
+
+/// Each workload's task, collection and kind.
+static WORKLOADS: [(Task, Collection, &str); 5] = [
+    (Task::ReplicaSet, REPLICA_SETS, "ReplicaSet"),
+    (Task::Deployment, DEPLOYMENTS, "Deployment"),
+    (Task::StatefulSet, STATEFUL_SETS, "StatefulSet"),
+    (Task::DaemonSet, DAEMON_SETS, "DaemonSet"),
+    (Task::Job, JOBS, "Job"),
+];
+
+impl Task {
+    /// The real controller's name.
+    pub(super) fn actor(self, key: &ObjectKey) -> &'static str {
+        match self {
+            Task::Schedule => "default-scheduler",
+            Task::RunPod => "kubelet",
+            Task::ReplicaSet => "replicaset-controller",
+            Task::Deployment => "deployment-controller",
+            Task::StatefulSet => "statefulset-controller",
+            Task::DaemonSet => "daemon-set-controller",
+            Task::Job => "job-controller",
+            Task::Collect => "generic-garbage-collector",
+            Task::ReleaseStorage if key.collection == CLAIMS => "pvc-protection-controller",
+            Task::ReleaseStorage => "pv-protection-controller",
+            Task::EmptyNamespace => "namespace-controller",
+        }
+    }
+
+    fn belongs_to(self, stand_in: StandIn) -> bool {
+        match stand_in {
+            StandIn::GarbageCollector => matches!(self, Task::Collect | Task::ReleaseStorage),
+            StandIn::Namespace => matches!(self, Task::EmptyNamespace | Task::ReleaseStorage),
+            StandIn::Deployment => matches!(self, Task::Deployment | Task::ReplicaSet),
+            StandIn::StatefulSet => self == Task::StatefulSet,
+            StandIn::DaemonSet => self == Task::DaemonSet,
+            StandIn::Job => self == Task::Job,
+            StandIn::Pod => matches!(self, Task::Schedule | Task::RunPod),
+        }
+    }
+}
+
+type Item = (Task, ObjectKey);
+
+pub(super) struct Agenda {
+    /// The moment that all here is about.
+    pub head: View,
+    pub rules: Rules,
+    chosen: Vec<StandIn>,
+    due: BTreeSet<Item>,
+    alarms: BTreeSet<(DateTime<Utc>, Item)>,
+    failures: FxHashMap<Item, u32>,
+    /// By their owner's uid.
+    dependents: FxHashMap<Str, BTreeSet<ObjectKey>>,
+    /// The pods and ReplicaSets that a workload might adopt, by namespace.
+    strays: FxHashMap<Str, BTreeSet<ObjectKey>>,
+    /// The uids of the owners that were seen to go, whose kinds may since have gone too.
+    pub departed: FxHashSet<Str>,
+    /// What to look at again when an object of a collection changes.
+    waiting: BTreeMap<Collection, BTreeSet<Item>>,
+    terminating_namespaces: FxHashSet<Str>,
+}
+
+impl Agenda {
+    pub(super) fn new(chosen: Vec<StandIn>, head: View) -> Agenda {
+        let mut agenda = Agenda {
+            rules: Rules::of(&head),
+            head: head.clone(),
+            chosen,
+            due: BTreeSet::new(),
+            alarms: BTreeSet::new(),
+            failures: FxHashMap::default(),
+            dependents: FxHashMap::default(),
+            strays: FxHashMap::default(),
+            departed: FxHashSet::default(),
+            waiting: BTreeMap::new(),
+            terminating_namespaces: FxHashSet::default(),
+        };
+        for object in head.collections().iter().flat_map(|collection| head.list(collection, "")) {
+            agenda.index(None, &object);
+            agenda.plan_for(&object, true);
+        }
+        agenda
+    }
+
+    /// Takes in the changes up to `head`, and the alarms up to `now`.
+    pub(super) fn catch_up(&mut self, head: View, now: DateTime<Utc>) {
+        while self.alarms.first().is_some_and(|(due, _)| *due <= now) {
+            self.due.extend(self.alarms.pop_first().map(|(_, item)| item));
+        }
+        if head.revision() == self.head.revision() {
+            return;
+        } else if self.head.length() < head.floor().1 {
+            *self = Agenda::new(std::mem::take(&mut self.chosen), head);
+            return;
+        }
+        let before = std::mem::replace(&mut self.head, head.clone());
+        let entries = head.entries_from(before.length());
+        let changes = entries.iter().filter_map(|entry| entry.as_event()).filter(|event| event.change().is_some());
+        for key in changes.map(|event| &event.key).collect::<BTreeSet<_>>() {
+            if let Some(new) = head.last(key) {
+                self.take_in(before.get(key).as_deref(), &new);
+            }
+        }
+    }
+
+    fn take_in(&mut self, old: Option<&Version>, new: &Version) {
+        let (key, was) = (new.key(), old.map(Version::metadata).unwrap_or_default());
+        let differs = |field: &str| !new.exists() || was[field] != new.metadata()[field];
+        let is_replaced = differs("uid");
+        let has_new_ties =
+            is_replaced || ["ownerReferences", "finalizers", "deletionTimestamp"].into_iter().any(differs);
+        if has_new_ties {
+            self.index(old, new);
+        }
+        for gone in [old.filter(|_| is_replaced), Some(new).filter(|new| !new.exists())].into_iter().flatten() {
+            let uid = gone.metadata()["uid"].to_str();
+            if let Some(dependents) = self.dependents.get(&uid).cloned() {
+                dependents.into_iter().for_each(|dependent| self.add(Task::Collect, dependent));
+                self.departed.insert(uid);
+            }
+        }
+        if new.exists() {
+            self.plan_for(new, has_new_ties);
+        }
+        for version in old.into_iter().chain([new]) {
+            self.plan_for_owners(version, has_new_ties);
+        }
+        if is_stray(new) && (has_new_ties || differs("labels")) {
+            for (task, collection, _) in
+                WORKLOADS.iter().filter(|it| (it.0 == Task::Deployment) != (key.collection == PODS))
+            {
+                self.add_all(*task, collection, &key.namespace);
+            }
+        }
+        if self.terminating_namespaces.contains(&key.namespace) {
+            self.add(Task::EmptyNamespace, Collection::NAMESPACES.key("", &key.namespace));
+        }
+        self.due.extend(self.waiting.remove(&key.collection).into_iter().flatten());
+        if key.collection == NODES {
+            self.add_all(Task::DaemonSet, &DAEMON_SETS, "");
+        } else if *key == rules::key() {
+            self.rules = Rules::of(&self.head);
+            [Task::Schedule, Task::RunPod].into_iter().for_each(|task| self.add_all(task, &PODS, ""));
+        }
+    }
+
+    fn index(&mut self, old: Option<&Version>, new: &Version) {
+        let key = new.key();
+        for uid in old.into_iter().flat_map(owners).map(|owner| owner["uid"].text()) {
+            if self.dependents.get_mut(uid).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                self.dependents.remove(uid);
+            }
+        }
+        for owner in owners(new).iter().filter(|_| new.exists()) {
+            self.dependents.entry(owner["uid"].to_str()).or_default().insert(key.clone());
+        }
+        if is_stray(new) {
+            self.strays.entry(key.namespace.clone()).or_default().insert(key.clone());
+        } else if let Some(strays) = self.strays.get_mut(&key.namespace) {
+            strays.remove(key);
+        }
+        if key.collection == Collection::NAMESPACES {
+            match new.exists() && is_deleted(new) {
+                true => self.terminating_namespaces.insert(key.name.clone()),
+                false => self.terminating_namespaces.remove(&key.name),
+            };
+        }
+    }
+
+    fn plan_for(&mut self, object: &Version, has_new_ties: bool) {
+        let key = object.key();
+        let task = match &key.collection {
+            collection if *collection == PODS && object.at("spec.nodeName").is_empty() && !is_deleted(object) => {
+                Some(Task::Schedule)
+            }
+            collection if *collection == PODS => Some(Task::RunPod),
+            collection if is_deleted(object) && [CLAIMS, VOLUMES].contains(collection) => Some(Task::ReleaseStorage),
+            collection if is_deleted(object) && *collection == Collection::NAMESPACES => Some(Task::EmptyNamespace),
+            collection => WORKLOADS.iter().find(|(_, of, _)| of == collection).map(|(task, ..)| *task),
+        };
+        task.into_iter().for_each(|task| self.add(task, key.clone()));
+        if has_new_ties && (is_deleted(object) || !owners(object).is_empty()) {
+            self.add(Task::Collect, key.clone());
+        }
+    }
+
+    fn plan_for_owners(&mut self, object: &Version, has_new_ties: bool) {
+        let namespace = &object.key().namespace;
+        if let Some(controller) = controller_of(object)
+            && let Some((task, collection, _)) = WORKLOADS.iter().find(|(.., kind)| controller["kind"] == *kind)
+        {
+            self.add(*task, collection.key(namespace, controller["name"].text()));
+        }
+        for reference in owners(object).iter().filter(|_| has_new_ties) {
+            let owner = locate(&self.head, namespace, reference).and_then(|key| self.head.get(&key));
+            if let Some(owner) = owner.filter(|owner| is_deleted(owner)) {
+                self.add(Task::Collect, owner.key().clone());
+            }
+        }
+    }
+
+    pub(super) fn runs(&self, task: Task) -> bool {
+        self.chosen.iter().any(|stand_in| task.belongs_to(*stand_in))
+    }
+
+    pub(super) fn add(&mut self, task: Task, key: ObjectKey) {
+        if self.runs(task) {
+            self.due.insert((task, key));
+        }
+    }
+
+    fn add_all(&mut self, task: Task, collection: &Collection, namespace: &str) {
+        if self.runs(task) {
+            self.due.extend(self.head.list(collection, namespace).iter().map(|object| (task, object.key().clone())));
+        }
+    }
+
+    pub(super) fn add_at(&mut self, time: DateTime<Utc>, item: Item) {
+        self.alarms.insert((time, item));
+    }
+
+    pub(super) fn add_on_change(&mut self, collection: Collection, item: Item) {
+        self.waiting.entry(collection).or_default().insert(item);
+    }
+
+    /// Plans another try after a failure, each time twice as late.
+    pub(super) fn conclude(&mut self, item: Item, has_failed: bool, now: DateTime<Utc>) {
+        if !has_failed {
+            self.failures.remove(&item);
+            return;
+        }
+        let failures = self.failures.entry(item.clone()).or_default();
+        let seconds = 2_i64.saturating_pow(*failures).min(LONGEST_BACKOFF_SECONDS);
+        *failures = failures.saturating_add(1);
+        self.alarms.retain(|(_, planned)| *planned != item);
+        self.add_at(now + TimeDelta::seconds(seconds), item);
+    }
+
+    pub(super) fn next(&mut self) -> Option<Item> {
+        self.due.pop_first()
+    }
+
+    pub(super) fn has_work(&self) -> bool {
+        !self.due.is_empty()
+    }
+
+    pub(super) fn next_alarm(&self) -> Option<DateTime<Utc>> {
+        self.alarms.first().map(|(time, _)| *time)
+    }
+
+    /// The objects that name `owner` as one of theirs.
+    pub(super) fn dependents(&self, owner: &Version) -> Vec<Arc<Version>> {
+        self.look_up(self.dependents.get(owner.metadata()["uid"].text()))
+    }
+
+    pub(super) fn strays(&self, namespace: &str) -> Vec<Arc<Version>> {
+        self.look_up(self.strays.get(namespace))
+    }
+
+    fn look_up(&self, keys: Option<&BTreeSet<ObjectKey>>) -> Vec<Arc<Version>> {
+        keys.into_iter().flatten().filter_map(|key| self.head.get(key)).collect()
+    }
+}
+
+fn is_stray(object: &Version) -> bool {
+    [PODS, REPLICA_SETS].contains(&object.key().collection)
+        && object.exists()
+        && controller_of(object).is_none()
+        && !is_deleted(object)
+}

@@ -1,0 +1,71 @@
+//! Keeping one pod of a DaemonSet on each node that suits it.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{
+    PODS,
+    family::{self, count, is_deleted, is_ready, unless_zero},
+    scheduler,
+    stateful_set::HASH,
+    turn::{Outcome, Turn},
+};
+use crate::{
+    projection::Version,
+    value::{Str, map},
+};
+
+pub(super) async fn sync(turn: &mut Turn<'_>, set: &Version) -> Outcome {
+    let Some(nodes) = scheduler::nodes(turn).await? else { return Ok(()) };
+    let suits = |node: &&Arc<Version>| scheduler::fits(set.at("spec.template.spec"), node);
+    let nodes: BTreeSet<_> = nodes.iter().filter(suits).map(|node| node.key().name.clone()).collect();
+    let (mut pods, hash) =
+        (family::claim(turn, set, &PODS, |_| true).await?, family::template_hash(set.at("spec.template"), 0));
+    let outcome = if is_deleted(set) { Ok(false) } else { advance(turn, set, &nodes, &pods, &hash).await };
+    if !family::should_report(set, matches!(outcome, Ok(true))) {
+        return Ok(());
+    }
+    pods.retain(|pod| family::is_active(pod));
+    let available = count(&pods, |pod| family::is_available(turn, set, pod));
+    let status = map! {
+        "observedGeneration" => &set.metadata()["generation"],
+        "desiredNumberScheduled" => nodes.len() as i64,
+        "currentNumberScheduled" => pods.len() as i64,
+        "updatedNumberScheduled" => unless_zero(count(&pods, |pod| pod.metadata()["labels"][HASH] == *hash)),
+        "numberReady" => count(&pods, is_ready),
+        "numberAvailable" => unless_zero(available),
+        "numberUnavailable" => unless_zero((nodes.len() as i64 - available).max(0)),
+    };
+    turn.set_status(set, status).await.and(outcome).map(drop)
+}
+
+/// Takes the next steps, and returns whether there were any.
+async fn advance(
+    turn: &mut Turn<'_>,
+    set: &Version,
+    nodes: &BTreeSet<Str>,
+    pods: &[Arc<Version>],
+    hash: &str,
+) -> Outcome<bool> {
+    let (mut vacant, mut has_acted) = (nodes.clone(), false);
+    let is_rolling = set.at("spec.updateStrategy.type") != "OnDelete";
+    let allowed =
+        family::share(set.at("spec.updateStrategy.rollingUpdate.maxUnavailable"), nodes.len() as i64, true).max(1);
+    let serving = count(pods, |pod| !is_deleted(pod) && family::is_available(turn, set, pod));
+    let mut spare = serving - (nodes.len() as i64 - allowed);
+    for pod in pods {
+        let is_wanted = vacant.remove(pod.at("spec.nodeName").text()) && !family::has_ended(pod);
+        let is_outdated = is_rolling && pod.metadata()["labels"][HASH] != hash;
+        if !is_deleted(pod) && (!is_wanted || (is_outdated && (spare > 0 || !is_ready(pod)))) {
+            spare -= i64::from(is_ready(pod));
+            turn.delete(pod, map! {}).await?;
+            has_acted = true;
+        }
+    }
+    for node in &vacant {
+        let mut pod = family::new_pod(set, set.at("spec.template"));
+        pod.set("spec.nodeName", node);
+        family::put(&mut pod, "metadata.labels", HASH, hash);
+        turn.create(&PODS, &set.key().namespace, &pod).await?;
+    }
+    Ok(has_acted || !vacant.is_empty())
+}

@@ -1,0 +1,222 @@
+//! Rolling a Deployment out through its ReplicaSets.
+
+use std::sync::Arc;
+
+use super::{
+    REPLICA_SETS,
+    conditions::{self, Conditions},
+    family::{self, number, put, share, unless_zero},
+    rollout::{Size, Strategy, next_step},
+    turn::{Outcome, Turn},
+};
+use crate::{
+    projection::Version,
+    value::{Value, map},
+};
+
+const HASH: &str = "pod-template-hash";
+const REVISION: &str = "deployment.kubernetes.io/revision";
+
+fn revision(object: &Version) -> i64 {
+    object.metadata()["annotations"][REVISION].text().parse::<i32>().unwrap_or(0).into()
+}
+
+fn size(set: &Version) -> Size {
+    let (present, available) = (number(set, "status.replicas"), number(set, "status.availableReplicas"));
+    Size { wanted: number(set, "spec.replicas"), present, available }
+}
+
+fn without_hash(template: &Value) -> Value {
+    let mut template = template.clone();
+    template.slot("metadata.labels").map_mut().remove(HASH);
+    template
+}
+
+fn strategy(deployment: &Version, replicas: i64) -> Strategy {
+    if deployment.at("spec.strategy.type") == "Recreate" {
+        return Strategy::Recreate;
+    }
+    let bounds = deployment.at("spec.strategy.rollingUpdate");
+    let (surge, unavailable) =
+        (share(&bounds["maxSurge"], replicas, true), share(&bounds["maxUnavailable"], replicas, false));
+    Strategy::Rolling { surge, unavailable: unavailable.max((surge == 0).into()) }
+}
+
+pub(super) async fn sync(turn: &mut Turn<'_>, mut deployment: Arc<Version>) -> Outcome {
+    let mut old = family::claim(turn, &deployment, &REPLICA_SETS, |_| true).await?;
+    old.sort_by_key(|set| revision(set));
+    let template = without_hash(deployment.at("spec.template"));
+    let new =
+        old.iter().position(|set| without_hash(set.at("spec.template")) == template).map(|place| old.remove(place));
+    let replicas = family::wanted(&deployment, "spec.replicas");
+    let strategy = strategy(&deployment, replicas);
+
+    let mut outcome = Ok(false);
+    if deployment.at("spec.paused").is_true() && !family::is_deleted(&deployment) {
+        outcome = scale_in_place(turn, replicas, old.iter().chain(&new).collect()).await;
+    } else if !family::is_deleted(&deployment) {
+        let next = old.last().map_or(0, |set| revision(set)) + 1;
+        let current = new.as_ref().map_or(next, |set| revision(set).max(next));
+        if revision(&deployment) != current {
+            // Through the status, an annotation does not move the generation.
+            let patch = map! {"metadata" => map! {"annotations" => map! {REVISION => current.to_string()}}};
+            let annotated = turn.patch(&deployment, "status", patch).await?;
+            deployment = annotated.unwrap_or(deployment);
+        }
+        let sizes: Vec<_> = old.iter().map(|set| size(set)).collect();
+        let (new_size, old_sizes) =
+            next_step(&strategy, replicas, new.as_deref().map(size).unwrap_or_default(), &sizes);
+        outcome = match &new {
+            Some(set) => update(turn, &deployment, set, new_size, current).await,
+            None => create(turn, &deployment, &template, new_size, current).await.map(|()| true),
+        };
+        for (set, wanted) in old.iter().zip(old_sizes) {
+            let has_scaled = scale(turn, set, wanted).await?;
+            outcome = outcome.map(|has_acted| has_acted || has_scaled);
+        }
+    }
+    if family::should_report(&deployment, matches!(outcome, Ok(true))) {
+        let failure = outcome.as_ref().err().map(|status| status.message());
+        let status = status(turn, &deployment, &strategy, new.as_deref(), &old, failure);
+        turn.set_status(&deployment, status).await?;
+    }
+    if matches!(outcome, Ok(false)) && old.iter().all(|set| size(set).wanted == 0 && size(set).present == 0) {
+        let kept = usize::try_from(number(&deployment, "spec.revisionHistoryLimit")).unwrap_or(0);
+        let is_resting = deployment.at("spec.paused").is_true() || family::is_deleted(&deployment);
+        for set in old.iter().rev().skip(kept).filter(|set| !is_resting && !family::is_deleted(set)) {
+            turn.delete(set, map! {}).await?;
+        }
+    }
+    outcome.map(drop)
+}
+
+/// Returns whether it wrote, as the next two do.
+async fn scale(turn: &Turn<'_>, set: &Version, replicas: i64) -> Outcome<bool> {
+    if size(set).wanted == replicas {
+        return Ok(false);
+    }
+    turn.patch(set, "", map! {"spec" => map! {"replicas" => replicas}}).await.map(|_| true)
+}
+
+/// A paused Deployment still follows its replica count, unless it was paused halfway.
+async fn scale_in_place(turn: &Turn<'_>, replicas: i64, sets: Vec<&Arc<Version>>) -> Outcome<bool> {
+    match (&sets.iter().filter(|set| size(set).wanted > 0).collect::<Vec<_>>()[..], sets.last()) {
+        (&[set], _) | (&[], Some(set)) => scale(turn, set, replicas).await,
+        _ => Ok(false),
+    }
+}
+
+async fn update(turn: &Turn<'_>, deployment: &Version, set: &Version, replicas: i64, current: i64) -> Outcome<bool> {
+    let patience = deployment.at("spec.minReadySeconds");
+    if (size(set).wanted, revision(set), set.at("spec.minReadySeconds")) == (replicas, current, patience) {
+        return Ok(false);
+    }
+    let mut patch = map! {"spec" => map! {"replicas" => replicas, "minReadySeconds" => patience}};
+    put(&mut patch, "metadata.annotations", REVISION, current.to_string());
+    turn.patch(set, "", patch).await.map(|_| true)
+}
+
+async fn create(turn: &Turn<'_>, deployment: &Version, template: &Value, replicas: i64, current: i64) -> Outcome {
+    let key = deployment.key();
+    let name = |hash: &str| format!("{}-{hash}", &key.name[..key.name.floor_char_boundary(252 - hash.len())]);
+    let is_free = |hash: &String| turn.agenda.head.get(&REPLICA_SETS.key(&key.namespace, &name(hash))).is_none();
+    let hash = (0..).map(|salt| family::template_hash(template, salt)).find(is_free).unwrap_or_default();
+    let mut set = map! {"spec" => map! {"replicas" => replicas, "template" => template, "selector" => deployment.at("spec.selector")}};
+    set.copy_from(&deployment.parts.object, "spec.minReadySeconds");
+    set.copy_from(&deployment.parts.object, "metadata.annotations");
+    set.slot("metadata.annotations").map_mut().remove("kubectl.kubernetes.io/last-applied-configuration");
+    put(&mut set, "metadata.annotations", REVISION, current.to_string());
+    set.copy_from(template, "metadata.labels");
+    for path in ["metadata.labels", "spec.selector.matchLabels", "spec.template.metadata.labels"] {
+        put(&mut set, path, HASH, &*hash);
+    }
+    set.set("metadata.name", name(&hash));
+    set.set("metadata.ownerReferences", [family::reference_to(deployment)]);
+    turn.create(&REPLICA_SETS, &key.namespace, &set).await
+}
+
+fn status(
+    turn: &mut Turn,
+    deployment: &Version,
+    strategy: &Strategy,
+    new: Option<&Version>,
+    old: &[Arc<Version>],
+    failure: Option<&str>,
+) -> Value {
+    let sets = || new.into_iter().chain(old.iter().map(|set| &**set));
+    let total = |path: &str| sets().map(|set| number(set, path)).sum::<i64>();
+    let (replicas, present) = (family::wanted(deployment, "spec.replicas"), total("status.replicas"));
+    let (updated, available) = (new.map_or(0, |set| size(set).present), total("status.availableReplicas"));
+    let mut status = map! {
+        "observedGeneration" => &deployment.metadata()["generation"],
+        "replicas" => unless_zero(present),
+        "updatedReplicas" => unless_zero(updated),
+        "readyReplicas" => unless_zero(total("status.readyReplicas")),
+        "availableReplicas" => unless_zero(available),
+        "unavailableReplicas" => unless_zero((total("spec.replicas") - available).max(0)),
+    };
+
+    let (mut conditions, now) = (Conditions::of(deployment, &turn.timestamp), turn.timestamp.clone());
+    let mut set = |kind: &str, holds: Option<bool>, reason: &str, message: &str, is_news: bool| {
+        let condition = conditions.set(kind, holds, reason, message);
+        if is_news || conditions::find(deployment, kind)["reason"] != reason {
+            condition.set("lastUpdateTime", &now);
+        }
+    };
+    let spare = if let Strategy::Rolling { unavailable, .. } = strategy { *unavailable } else { 0 };
+    match available >= replicas - spare {
+        true => set("Available", Some(true), "MinimumReplicasAvailable", "Deployment has minimum availability.", false),
+        false => set(
+            "Available",
+            Some(false),
+            "MinimumReplicasUnavailable",
+            "Deployment does not have minimum availability.",
+            false,
+        ),
+    }
+
+    let earlier = conditions::find(deployment, "Progressing");
+    let subject =
+        new.map_or(format!("Deployment {:?}", deployment.key().name), |set| format!("ReplicaSet {:?}", set.key().name));
+    let has_moved =
+        [("status.updatedReplicas", updated), ("status.availableReplicas", available), ("status.replicas", present)]
+            .into_iter()
+            .any(|(path, count)| number(deployment, path) != count)
+            || status["observedGeneration"] != *deployment.at("status.observedGeneration")
+            || !matches!(earlier["reason"].text(), "ReplicaSetUpdated" | "ProgressDeadlineExceeded");
+    let has_no_old_pods = new.is_some() && updated == present && old.iter().all(|set| size(set).wanted == 0);
+    let is_done = (updated, available) == (replicas, replicas) || earlier["reason"] == "NewReplicaSetAvailable";
+    let since = if has_moved { Value::from(&now) } else { earlier["lastUpdateTime"].clone() };
+    if deployment.at("spec.paused").is_true() {
+        set("Progressing", None, "DeploymentPaused", "Deployment is paused", false);
+    } else if let Some(why) = failure.filter(|_| new.is_none()) {
+        set("Progressing", Some(false), "ReplicaSetCreateError", why, false);
+    } else if has_no_old_pods && is_done {
+        set(
+            "Progressing",
+            Some(true),
+            "NewReplicaSetAvailable",
+            &format!("{subject} has successfully progressed."),
+            false,
+        );
+    } else if (!has_moved && earlier["status"] == "False")
+        || turn.has_passed(number(deployment, "spec.progressDeadlineSeconds"), &since)
+    {
+        set(
+            "Progressing",
+            Some(false),
+            "ProgressDeadlineExceeded",
+            &format!("{subject} has timed out progressing."),
+            false,
+        );
+    } else {
+        set("Progressing", Some(true), "ReplicaSetUpdated", &format!("{subject} is progressing."), has_moved);
+    }
+
+    match sets().map(|set| conditions::find(set, "ReplicaFailure")).find(|failure| !failure.is_null()) {
+        Some(failure) => set("ReplicaFailure", Some(true), failure["reason"].text(), failure["message"].text(), false),
+        None => conditions.remove("ReplicaFailure"),
+    }
+    status.set("conditions", conditions);
+    status
+}

@@ -1,0 +1,153 @@
+//! Owners and their dependents, and what all workloads do with their pods.
+
+use std::sync::Arc;
+
+use super::{
+    conditions,
+    turn::{Outcome, Turn},
+};
+use crate::{
+    api::selector::LabelSelector,
+    log::Collection,
+    projection::Version,
+    value::{Value, map},
+};
+
+/// A workload that asks for more gets this many, so that a slip of the keyboard cannot fill the memory.
+const MOST_PODS: i64 = 5000;
+
+pub(super) fn owners(object: &Version) -> &[Value] {
+    object.metadata()["ownerReferences"].items()
+}
+
+pub(super) fn controller_of(object: &Version) -> Option<&Value> {
+    owners(object).iter().find(|owner| owner["controller"].is_true())
+}
+
+pub(super) fn is_deleted(object: &Version) -> bool {
+    !object.metadata()["deletionTimestamp"].is_null()
+}
+
+pub(super) fn has_finalizer(object: &Version, name: &str) -> bool {
+    object.metadata()["finalizers"].items().iter().any(|finalizer| finalizer == name)
+}
+
+/// Its references, less the one to `owner`.
+pub(super) fn owners_but(object: &Version, owner: &Version) -> Value {
+    owners(object).iter().filter(|reference| reference["uid"] != owner.metadata()["uid"]).collect()
+}
+
+pub(super) fn reference_to(owner: &Version) -> Value {
+    map! {
+        "apiVersion" => owner.at("apiVersion"),
+        "kind" => &owner.event.kind,
+        "name" => &owner.key().name,
+        "uid" => &owner.metadata()["uid"],
+        "controller" => true,
+        "blockOwnerDeletion" => true,
+    }
+}
+
+/// The objects that a workload controls, once it has adopted the strays that it selects and let go of the rest.
+/// `may_own` is a further test for both.
+pub(super) async fn claim(
+    turn: &Turn<'_>,
+    owner: &Version,
+    collection: &Collection,
+    may_own: impl Fn(&Version) -> bool,
+) -> Outcome<Vec<Arc<Version>>> {
+    let (selector, namespace) = (LabelSelector::from_object(owner.at("spec.selector")), &owner.key().namespace);
+    let mut candidates = turn.agenda.dependents(owner);
+    candidates.retain(|it| controller_of(it).is_some_and(|controller| controller["uid"] == owner.metadata()["uid"]));
+    // Only a partial fixture has no selector, and that must not take every pod.
+    if !selector.is_empty() && !is_deleted(owner) {
+        candidates.extend(turn.agenda.strays(namespace));
+    }
+    candidates.retain(|it| it.key().collection == *collection && it.key().namespace == *namespace);
+    let mut claimed = Vec::new();
+    for object in candidates {
+        let is_selected = selector.matches(&object.metadata()["labels"]) && may_own(&object);
+        match (controller_of(&object).is_some(), is_selected) {
+            (true, true) => claimed.push(object),
+            (true, false) if !is_deleted(owner) => {
+                turn.set_metadata(&object, "ownerReferences", owners_but(&object, owner)).await?;
+            }
+            (false, true) => {
+                let mut references = owners_but(&object, owner);
+                references.list_mut().push(reference_to(owner));
+                claimed.extend(turn.set_metadata(&object, "ownerReferences", references).await?);
+            }
+            _ => {}
+        }
+    }
+    Ok(claimed)
+}
+
+pub(super) fn number(object: &Version, path: &str) -> i64 {
+    object.at(path).as_int().unwrap_or(0)
+}
+
+/// A number of pods in a spec.
+pub(super) fn wanted(object: &Version, path: &str) -> i64 {
+    object.at(path).as_int().unwrap_or(1).clamp(0, MOST_PODS)
+}
+
+/// A number or a percentage of `total`.
+pub(super) fn share(given: &Value, total: i64, rounds_up: bool) -> i64 {
+    let percent = || given.text().strip_suffix('%')?.parse::<i64>().ok();
+    let part = |percent: i64| percent.saturating_mul(total).saturating_add(if rounds_up { 99 } else { 0 }) / 100;
+    given.as_int().or_else(|| percent().map(part)).unwrap_or(0).clamp(0, i32::MAX.into())
+}
+
+/// A count as the server keeps one that it omits when it is zero.
+pub(super) fn unless_zero(count: i64) -> Value {
+    (count != 0).then_some(count).into()
+}
+
+pub(super) fn count(pods: &[Arc<Version>], mut test: impl FnMut(&Version) -> bool) -> i64 {
+    pods.iter().filter(|pod| test(pod)).count() as i64
+}
+
+/// Stands for a pod template in names and labels.
+pub(super) fn template_hash(template: &Value, salt: u64) -> String {
+    let digits = format!("{:020}", xxhash_rust::xxh3::xxh3_64_with_seed(template.to_string().as_bytes(), salt));
+    digits.bytes().skip(10).map(|digit| char::from(b"456789bcdf"[usize::from(digit - b'0')])).collect()
+}
+
+/// A pod of `owner`'s, made from `template`.
+pub(super) fn new_pod(owner: &Version, template: &Value) -> Value {
+    let mut metadata =
+        map! {"generateName" => format!("{}-", owner.key().name), "ownerReferences" => [reference_to(owner)]};
+    ["labels", "annotations", "finalizers"]
+        .into_iter()
+        .for_each(|field| metadata.copy_from(&template["metadata"], field));
+    map! {"metadata" => metadata, "spec" => &template["spec"]}
+}
+
+/// Sets a label or an annotation, whose key may hold dots.
+pub(super) fn put(object: &mut Value, path: &str, key: &str, text: impl Into<Value>) {
+    object.slot(path).map_mut().insert(key, text);
+}
+
+pub(super) fn has_ended(pod: &Version) -> bool {
+    matches!(pod.at("status.phase").text(), "Succeeded" | "Failed")
+}
+
+pub(super) fn is_active(pod: &Version) -> bool {
+    !has_ended(pod) && !is_deleted(pod)
+}
+
+pub(super) fn is_ready(pod: &Version) -> bool {
+    conditions::holds(pod, "Ready")
+}
+
+/// Whether a pod has been ready for its owner's `minReadySeconds`.
+pub(super) fn is_available(turn: &mut Turn, owner: &Version, pod: &Version) -> bool {
+    let since = &conditions::find(pod, "Ready")["lastTransitionTime"];
+    is_ready(pod) && turn.has_passed(number(owner, "spec.minReadySeconds"), since)
+}
+
+/// Whether a workload should report now. While its own writes are about to bring it back, once for each generation is enough.
+pub(super) fn should_report(owner: &Version, has_acted: bool) -> bool {
+    !has_acted || owner.at("status.observedGeneration") != &owner.metadata()["generation"]
+}

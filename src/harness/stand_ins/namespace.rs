@@ -1,0 +1,91 @@
+//! Emptying a deleted namespace, and then letting it go.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{
+    PODS,
+    conditions::Conditions,
+    family::{has_finalizer, is_deleted},
+    turn::{Outcome, Turn},
+};
+use crate::{
+    log::Verb,
+    projection::Version,
+    value::{Value, map},
+};
+
+const FINALIZER: &str = "kubernetes";
+/// The type of each condition, with its reason and message for when all is well.
+const CONDITIONS: [[&str; 3]; 5] = [
+    ["NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"],
+    ["NamespaceDeletionGroupVersionParsingFailure", "ParsedGroupVersions", "All legacy kube types successfully parsed"],
+    [
+        "NamespaceDeletionContentFailure",
+        "ContentDeleted",
+        "All content successfully deleted, may be waiting on finalization",
+    ],
+    ["NamespaceContentRemaining", "ContentRemoved", "All content successfully removed"],
+    ["NamespaceFinalizersRemaining", "ContentHasNoFinalizers", "All content-preserving finalizers finished"],
+];
+
+pub(super) async fn empty(turn: &mut Turn<'_>, namespace: &Version) -> Outcome {
+    let (head, name, finalizers) = (&turn.agenda.head, &namespace.key().name, namespace.at("spec.finalizers").items());
+    if !is_deleted(namespace) || finalizers.is_empty() {
+        return Ok(());
+    }
+    // Pods go first, so that none outlives what guards it.
+    let mut content = head.list(&PODS, name);
+    if content.is_empty() {
+        content.extend(head.collections().iter().flat_map(|collection| head.list(collection, name)));
+    }
+    let (mut has_deleted, mut failure) = (false, None);
+    let is_due =
+        |it: &&Arc<Version>| !is_deleted(it) || has_finalizer(it, "orphan") || has_finalizer(it, "foregroundDeletion");
+    for object in content.iter().filter(is_due) {
+        match turn.delete(object, map! {"propagationPolicy" => "Background"}).await {
+            Ok(()) => has_deleted = true,
+            Err(status) => failure = failure.or(Some(status)),
+        }
+    }
+    // Each deletion brings this namespace back.
+    if has_deleted {
+        return Ok(());
+    }
+
+    let mut conditions = Conditions::of(namespace, &turn.timestamp);
+    let failed =
+        failure.as_ref().map(|it| format!("Failed to delete all resource types, 1 remaining: {}", it.message()));
+    let kinds = content.iter().map(|it| format!("{}.{}", it.key().collection.resource, it.key().collection.group));
+    let held = content.iter().flat_map(|it| it.metadata()["finalizers"].items()).map(|it| it.text().to_owned());
+    let troubles = [
+        None,
+        None,
+        failed.map(|message| ("ContentDeletionFailed", message)),
+        tally(kinds, "has").map(|list| ("SomeResourcesRemain", format!("Some resources are remaining: {list}"))),
+        tally(held, "in").map(|list| {
+            ("SomeFinalizersRemain", format!("Some content in the namespace has finalizers remaining: {list}"))
+        }),
+    ];
+    for ([kind, reason, message], trouble) in CONDITIONS.into_iter().zip(troubles) {
+        match trouble {
+            Some((reason, message)) => conditions.set(kind, true, reason, &message),
+            None => conditions.set(kind, false, reason, message),
+        };
+    }
+    let updated = turn.set_status(namespace, map! {"conditions" => conditions}).await?;
+    if content.is_empty() && finalizers.iter().any(|finalizer| finalizer == FINALIZER) {
+        let mut object = updated.map_or_else(|| namespace.bare(), |updated| updated.bare());
+        object.set("spec.finalizers", finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect::<Value>());
+        turn.send(Verb::Update, namespace.key(), "finalize", &object).await?;
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+/// Such as `pods. has 2 resource instances`, unless there are none.
+fn tally(names: impl Iterator<Item = String>, link: &str) -> Option<String> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let parts: Vec<_> =
+        counts.iter().map(|(name, count)| format!("{name} {link} {count} resource instances")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}

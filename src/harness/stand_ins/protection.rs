@@ -1,0 +1,25 @@
+//! Letting deleted claims and volumes go once nothing uses them. The server gives each a finalizer for that.
+
+use super::{
+    CLAIMS, PODS,
+    family::has_finalizer,
+    turn::{Outcome, Turn},
+};
+use crate::{projection::Version, value::Value};
+
+pub(super) async fn release(turn: &mut Turn<'_>, object: &Version) -> Outcome {
+    let (key, is_claim) = (object.key(), object.key().collection == CLAIMS);
+    let finalizer = if is_claim { "kubernetes.io/pvc-protection" } else { "kubernetes.io/pv-protection" };
+    if !has_finalizer(object, finalizer) || object.metadata()["deletionTimestamp"].is_null() {
+        return Ok(());
+    }
+    let is_mounted = |volume: &Value| volume.at("persistentVolumeClaim.claimName") == key.name.as_str();
+    let uses_it =
+        |pod: &Version| !pod.at("spec.nodeName").is_empty() && pod.at("spec.volumes").items().iter().any(is_mounted);
+    if is_claim && turn.agenda.head.list(&PODS, &key.namespace).iter().any(|pod| uses_it(pod)) {
+        turn.wait_for(PODS);
+    } else if is_claim || object.at("status.phase") != "Bound" {
+        turn.remove_finalizer(object, finalizer).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Keeping a ReplicaSet's number of pods.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use super::{
+    PODS,
+    conditions::Conditions,
+    family::{self, count, is_ready, unless_zero},
+    turn::{Outcome, Turn},
+};
+use crate::{api::selector::LabelSelector, projection::Version, value::map};
+
+pub(super) async fn sync(turn: &mut Turn<'_>, set: &Version) -> Outcome {
+    let mut pods = family::claim(turn, set, &PODS, |_| true).await?;
+    pods.retain(|pod| family::is_active(pod));
+    let missing = if family::is_deleted(set) { 0 } else { family::wanted(set, "spec.replicas") - pods.len() as i64 };
+    let outcome = resize(turn, set, &mut pods, missing).await;
+    if !family::should_report(set, missing != 0 && outcome.is_ok()) {
+        return Ok(());
+    }
+    let mut conditions = Conditions::of(set, &turn.timestamp);
+    match &outcome {
+        Ok(()) => conditions.remove("ReplicaFailure"),
+        Err(status) => {
+            let reason = if missing > 0 { "FailedCreate" } else { "FailedDelete" };
+            conditions.set("ReplicaFailure", true, reason, status.message());
+        }
+    }
+    let labels = LabelSelector::from_labels(set.at("spec.template.metadata.labels"));
+    let status = map! {
+        "replicas" => pods.len() as i64,
+        "fullyLabeledReplicas" => unless_zero(count(&pods, |pod| labels.matches(&pod.metadata()["labels"]))),
+        "readyReplicas" => unless_zero(count(&pods, is_ready)),
+        "availableReplicas" => unless_zero(count(&pods, |pod| family::is_available(turn, set, pod))),
+        "observedGeneration" => &set.metadata()["generation"],
+        "conditions" => conditions,
+    };
+    turn.set_status(set, status).await.and(outcome)
+}
+
+/// Of too many pods, those that have come least far go first.
+pub(super) async fn resize(turn: &Turn<'_>, owner: &Version, pods: &mut [Arc<Version>], missing: i64) -> Outcome {
+    for _ in 0..missing {
+        turn.create(&PODS, &owner.key().namespace, &family::new_pod(owner, owner.at("spec.template"))).await?;
+    }
+    if missing < 0 {
+        pods.sort_by_cached_key(|pod| {
+            let age = Reverse(pod.metadata()["creationTimestamp"].to_str());
+            (!pod.at("spec.nodeName").is_empty(), pod.at("status.phase") == "Running", is_ready(pod), age)
+        });
+        for pod in pods.iter().take(missing.unsigned_abs() as usize) {
+            turn.delete(pod, map! {}).await?;
+        }
+    }
+    Ok(())
+}

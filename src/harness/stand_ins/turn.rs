@@ -1,0 +1,144 @@
+//! One stand-in's look at one object, and the writes that it makes as any client would.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::{Agenda, Task};
+use crate::{
+    api::{Status, Target, User, Write},
+    log::{Collection, ObjectKey, Request, Verb},
+    projection::Version,
+    schema::time,
+    store::{Payload, Store},
+    value::{Str, Value, json, map},
+};
+
+pub(super) type Outcome<T = ()> = Result<T, Status>;
+
+pub(super) struct Turn<'a> {
+    store: &'a Store,
+    pub agenda: &'a mut Agenda,
+    item: (Task, ObjectKey),
+    pub now: DateTime<Utc>,
+    /// `now` as the API writes it.
+    pub timestamp: Str,
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn new(store: &'a Store, agenda: &'a mut Agenda, task: Task, key: ObjectKey) -> Turn<'a> {
+        let now = store.clock.now();
+        Turn { store, agenda, item: (task, key), now, timestamp: time::format(now) }
+    }
+
+    pub(super) fn finish(self, outcome: Outcome) {
+        self.agenda.conclude(self.item, outcome.is_err(), self.now);
+    }
+
+    /// Whether `seconds` have passed since a timestamp. If they have not, this turn comes again when they have.
+    pub(super) fn has_passed(&mut self, seconds: i64, since: &Value) -> bool {
+        let due = time::parse(since.text()).map(|since| since + TimeDelta::seconds(seconds.min(i32::MAX.into())));
+        let due = due.filter(|due| seconds > 0 && *due > self.now);
+        due.map(|due| self.agenda.add_at(due, self.item.clone())).is_none()
+    }
+
+    /// This turn comes again when an object of `collection` changes.
+    pub(super) fn wait_for(&mut self, collection: Collection) {
+        self.agenda.add_on_change(collection, self.item.clone());
+    }
+
+    pub(super) async fn create(&self, collection: &Collection, namespace: &str, object: &Value) -> Outcome {
+        self.send(Verb::Create, &collection.key(namespace, ""), "", object).await.map(drop)
+    }
+
+    /// Deletes this very object, and no later one of its name. `options` are further `DeleteOptions`.
+    pub(super) async fn delete(&self, object: &Version, mut options: Value) -> Outcome {
+        options.set("preconditions.uid", &object.metadata()["uid"]);
+        match self.send(Verb::Delete, object.key(), "", &options).await {
+            Err(status) if status.code() != 404 => Err(status),
+            _ => Ok(()),
+        }
+    }
+
+    /// A merge patch of an object as it was read. Returns what it has become, unless it is gone.
+    pub(super) async fn patch(
+        &self,
+        object: &Version,
+        subresource: &str,
+        mut patch: Value,
+    ) -> Outcome<Option<Arc<Version>>> {
+        patch.set("metadata.resourceVersion", object.revision.to_str());
+        self.send(Verb::MergePatch, object.key(), subresource, &patch).await
+    }
+
+    /// Sets these members of the status, or removes those that are null, unless all are so already.
+    pub(super) async fn set_status(&self, object: &Version, mut members: Value) -> Outcome<Option<Arc<Version>>> {
+        let status = object.parts.status.as_ref().unwrap_or_default();
+        members.map_mut().retain(|key, value| *value != status[key.as_str()]);
+        if members.is_empty() { Ok(None) } else { self.patch(object, "status", map! {"status" => members}).await }
+    }
+
+    pub(super) async fn remove_finalizer(&self, object: &Version, finalizer: &str) -> Outcome {
+        let others: Value = object.metadata()["finalizers"].items().iter().filter(|it| *it != finalizer).collect();
+        self.set_metadata(object, "finalizers", others).await.map(drop)
+    }
+
+    pub(super) async fn set_metadata(
+        &self,
+        object: &Version,
+        field: &str,
+        value: Value,
+    ) -> Outcome<Option<Arc<Version>>> {
+        let value = if value.is_empty() { Value::Null } else { value };
+        self.patch(object, "", map! {"metadata" => map! {field => value}}).await
+    }
+
+    pub(super) async fn send(
+        &self,
+        verb: Verb,
+        key: &ObjectKey,
+        subresource: &str,
+        body: &Value,
+    ) -> Outcome<Option<Arc<Version>>> {
+        // In the version that it is stored in, an object needs no conversion.
+        let head = &self.agenda.head;
+        let stored = head.get(key).map(|object| object.at("apiVersion").to_str());
+        let mut versions = head.resource_versions(&key.collection.group, &key.collection.resource);
+        versions.retain(|resource| resource.custom.as_ref().is_none_or(|custom| custom.is_served()));
+        let resource = versions.iter().find(|resource| Some(&resource.api_version) == stored.as_ref());
+        let resource = resource.or(versions.first()).ok_or_else(Status::no_such_path)?;
+
+        let root = if resource.group.is_empty() { "/api" } else { "/apis" };
+        let scope = if key.namespace.is_empty() { "" } else { "namespaces" };
+        let name = percent_encoding::utf8_percent_encode(&key.name, ESCAPED).to_string();
+        let mut parts = vec![root, &resource.api_version, scope, &key.namespace, &resource.plural, &name, subresource];
+        parts.retain(|part| !part.is_empty());
+        let content_type = if verb == Verb::MergePatch { "application/merge-patch+json" } else { "application/json" };
+        let mut text = Vec::new();
+        json::write(&mut text, body);
+        let request = Request {
+            uri: parts.join("/").into(),
+            content_type: Str::new_static(content_type),
+            body: text.into(),
+            dry_run: false,
+        };
+
+        let actor = self.item.0.actor(&self.item.1);
+        let manager = match self.item.0 {
+            Task::Schedule => "kube-scheduler",
+            Task::RunPod => actor,
+            _ => "kube-controller-manager",
+        };
+        let target = Target::new(resource, &key.namespace, &key.name).with_subresource(subresource);
+        let user = Arc::new(User::service_account("kube-system", actor));
+        let write = Write { user, ..Write::sent(target, verb, Str::new_static(actor), manager, request) };
+        self.store.activity.stir();
+        Ok(match self.store.submit(&write).await.result? {
+            (_, Payload::Stored(version)) => Some(version),
+            (_, Payload::Value(_)) => None,
+        })
+    }
+}
+
+/// What some kinds allow in a name, and a path does not.
+const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ').add(b'?').add(b'#');

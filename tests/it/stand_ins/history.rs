@@ -1,0 +1,114 @@
+//! Stand-ins in the history, in forks and in replays.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use futures_util::{StreamExt, TryStreamExt};
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::ConfigMap};
+use kube::{
+    Api, Client,
+    api::{Patch, PatchParams},
+    runtime::{WatchStreamExt, watcher},
+};
+use kube_rewind::{Cluster, Origin, Recording, StandIn};
+use serde_json::json;
+
+use super::workloads::{apply, cluster, manifest, pods};
+
+fn reopened(cluster: &Cluster) -> Result<Recording> {
+    let folder = tempfile::tempdir()?;
+    cluster.save(folder.path().join("run.rewind"))?;
+    Ok(Recording::open(folder.path().join("run.rewind"))?)
+}
+
+async fn rolled_out() -> Result<Cluster> {
+    let cluster = cluster()?;
+    for image in ["v1", "v2"] {
+        apply::<Deployment>(&cluster, image, json!({"replicas": 2})).await?;
+    }
+    Ok(cluster)
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_stand_in_writes_under_its_own_actor_and_every_run_is_the_same() -> Result<()> {
+    let events = rolled_out().await?.history().events();
+    let clients = events.iter().filter(|event| event.origin == Origin::Client);
+    let actors: Vec<_> = clients.map(|event| event.actor.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+    assert_eq!(actors, ["default-scheduler", "deployment-controller", "kubelet", "replicaset-controller", "test"]);
+    assert!(events == rolled_out().await?.history().events());
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fork_from_any_moment_of_a_rollout_finishes_it() -> Result<()> {
+    let cluster = rolled_out().await?;
+    let recording = reopened(&cluster)?;
+    let start = cluster.history().actor("test").events()[1].revision().unwrap();
+    for revision in start.0..=cluster.revision().0 {
+        let fork = if revision % 2 == 0 { cluster.fork(revision)? } else { recording.fork(revision)? };
+        fork.settle().await?;
+        assert_eq!(pods(&fork), ["v2 Running true"; 2], "from {revision}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cluster_that_is_built_outside_a_runtime_starts_them_once_it_is_used() -> Result<()> {
+    let cluster =
+        Cluster::builder().stand_ins(StandIn::ALL).object(&manifest::<Deployment>("v1", json!({}))).build()?;
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .start_paused(true)
+        .build()?
+        .block_on(cluster.settle())?;
+    assert_eq!(pods(&cluster), ["v1 Running true"]);
+    Ok(())
+}
+
+/// Makes a Deployment, and reports in a ConfigMap how many of its pods are ready.
+async fn operator(client: Client) -> Result<()> {
+    let (deployments, options) =
+        (Api::<Deployment>::default_namespaced(client.clone()), PatchParams::apply("operator"));
+    deployments.patch("web", &options, &Patch::Apply(manifest::<Deployment>("v1", json!({"replicas": 2})))).await?;
+    let mut changes = watcher(deployments, Default::default()).applied_objects().boxed();
+    while let Some(deployment) = changes.try_next().await? {
+        if let Some(ready) = deployment.status.and_then(|status| status.ready_replicas) {
+            let report = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"ready": ready.to_string()}, "metadata": {"name": "report"}});
+            Api::<ConfigMap>::default_namespaced(client.clone())
+                .patch("report", &options, &Patch::Apply(report))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replay_sends_their_writes_again_and_does_not_also_run_them() -> Result<()> {
+    let fixture = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "given"}});
+    let cluster = Cluster::builder().stand_ins(StandIn::ALL).object(&fixture).build()?;
+    cluster.run("operator", operator);
+    cluster.settle().await?;
+    assert_eq!(cluster.now().object("cm", "default", "report")?.at("data.ready"), "2");
+    let replayed = reopened(&cluster)?.replay("operator", operator).await?;
+    for actor in ["deployment-controller", "replicaset-controller", "default-scheduler", "kubelet"] {
+        assert_eq!(replayed.actor(actor).events().len(), cluster.history().actor(actor).events().len(), "{actor}");
+    }
+    Ok(())
+}
+
+#[test]
+fn every_run_of_a_sweep_has_them() -> Result<()> {
+    let persistent = async |client: Client| {
+        while operator(client.clone()).await.is_err() {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        }
+    };
+    let scenario = async |cluster: Cluster| {
+        cluster.run("operator", persistent);
+        cluster.settle().await?;
+        anyhow::ensure!(pods(&cluster) == ["v1 Running true"; 2]);
+        Ok(())
+    };
+    assert!(cluster()?.sweep(scenario).combinations(0).run()?.singles >= 6);
+    Ok(())
+}

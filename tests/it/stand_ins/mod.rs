@@ -1,0 +1,5 @@
+//! The stand-in controllers.
+
+pub mod deletions;
+mod history;
+mod workloads;
