@@ -82,6 +82,17 @@ pub enum Error {
         /// The last one that there is.
         last: Revision,
     },
+    /// A real cluster cannot be recorded.
+    #[error("cannot record the cluster: {0}")]
+    Capture(String),
+    /// An audit log or an export cannot be made into a recording.
+    #[error("cannot import {place}: {cause}")]
+    Import {
+        /// The file and line.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
     /// No captured object had this `resourceVersion`.
     #[error(
         "no object had the source resourceVersion {asked:?}; {}",

@@ -1,6 +1,7 @@
 //! An event-sourced fake Kubernetes cluster.
 
 mod api;
+mod capture;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -22,6 +23,9 @@ mod value;
 #[cfg(feature = "cli")]
 mod viewer;
 
+#[cfg(feature = "kube")]
+pub use capture::{Capture, Capturing, Progress};
+pub use capture::{Import, Summary};
 #[cfg(feature = "kube")]
 pub use cluster::Reconciled;
 pub use cluster::Webhook;

@@ -55,7 +55,7 @@ pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schem
 }
 
 /// `stored` is the object's earlier stored form, or null.
-pub(super) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) -> Value {
+pub(crate) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) -> Value {
     if let Some(custom) = &resource.custom {
         if object["apiVersion"] != *custom.storage_api_version && !is_by_webhook(resource) {
             object.set("apiVersion", &custom.storage_api_version);

@@ -24,6 +24,10 @@ impl Query {
         Query(options.into())
     }
 
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some()
+    }
+
     /// The parameter, or `""`.
     pub(crate) fn text(&self, key: &str) -> &str {
         self.0[key].text()

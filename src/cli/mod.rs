@@ -5,13 +5,17 @@ mod completions;
 mod diff;
 mod envtest;
 mod explain;
+mod export;
 mod get;
+mod import;
 mod listing;
 mod live;
 mod log;
 mod print;
 mod progress;
 mod replay;
+mod record;
+mod saving;
 mod scope;
 mod serve;
 mod source;
@@ -38,6 +42,9 @@ enum Command {
     Blame(blame::Blame),
     Explain(explain::Explain),
     View(view::View),
+    Record(record::Record),
+    Import(import::Import),
+    Export(export::Export),
     Verify(verify::Verify),
     Completions(completions::Completions),
 }
@@ -58,6 +65,9 @@ pub fn main() -> ExitCode {
         Command::Blame(command) => command.run(),
         Command::Explain(command) => return command.run(),
         Command::View(command) => command.run(),
+        Command::Record(command) => command.run(),
+        Command::Import(command) => command.run(),
+        Command::Export(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Completions(command) => command.run(),
     })

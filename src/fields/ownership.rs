@@ -119,6 +119,11 @@ impl Ownership {
         Some(ownership)
     }
 
+    /// Like `parse`, but keeps every entry as another server listed it, even two of one identity.
+    pub(crate) fn as_listed(entries: &[Value], known: &[Owner]) -> Option<Ownership> {
+        entries.iter().map(|entry| Owner::parse(entry, known)).collect::<Option<_>>().map(Ownership)
+    }
+
     /// The entries that an update starts from, given the `managedFields` in its body.
     pub(crate) fn for_update(&self, sent: &Value) -> Ownership {
         match sent {

@@ -25,6 +25,11 @@ impl FieldSet {
         self.0.is_empty()
     }
 
+    /// As `fieldsV1` spells it.
+    pub(crate) fn as_value(&self) -> &Value {
+        &self.0
+    }
+
     /// Whether exactly this path is a member.
     pub fn contains(&self, path: &FieldPath) -> bool {
         self.node(path).is_some_and(is_member)

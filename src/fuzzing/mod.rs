@@ -1,6 +1,7 @@
 //! What `fuzz/` runs: for each parser, a check that panics on a fault, and inputs to start from.
 
 mod parsers;
+mod recording;
 mod request;
 mod samples;
 
@@ -16,7 +17,8 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
+    Target { name: "recording", check: recording::check, seeds: recording::seeds },
     Target { name: "protobuf", check: parsers::protobuf, seeds: samples::messages },
     Target { name: "selectors", check: parsers::selectors, seeds: samples::selectors },
     Target { name: "field-paths", check: parsers::field_paths, seeds: samples::field_paths },

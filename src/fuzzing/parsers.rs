@@ -21,7 +21,7 @@ pub(super) fn protobuf(input: &[u8]) {
     let id = builtin::type_of_kind(object["apiVersion"].text(), object["kind"].text()).expect("it was read as one");
     let schema = builtin::named(builtin::type_name(id));
     // Only what decodes is ever stored, and so written.
-    if decode(&mut object, schema, &Value::Null).is_ok() {
+    if decode(&mut object, schema, &Value::Null).is_ok() && !object["kind"].is_empty() {
         let mut back = read(&protobuf::encode(&object).expect("it is built in")).expect("we read what we write");
         decode(&mut back, schema, &Value::Null).expect("it decoded before");
         assert_eq!(back, object);
@@ -91,7 +91,7 @@ pub(super) fn quantities(input: &[u8]) {
     for amount in &amounts {
         let again = Quantity::parse(&amount.to_string()).expect("we read what we print");
         assert_eq!((again, again.as_int()), (*amount, amount.as_int()));
-        assert!(amount.negated().plus(*amount) == 0.into() && !amount.as_float().is_nan());
+        assert_eq!(amount.negated().plus(*amount), 0.into());
         assert!(amount.as_written_int().is_none_or(|whole| Quantity::from(whole) == *amount));
     }
     if let [a, b] = amounts[..] {

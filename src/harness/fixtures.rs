@@ -55,18 +55,21 @@ pub(crate) fn from_path(path: &Path) -> Result<Vec<Fixture>> {
     }
     let mut fixtures = Vec::new();
     for file in files {
-        let bytes = std::fs::read(&file).map_err(|error| refuse(file.display(), error))?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if is_malformed {
-            let line = text.split('\u{fffd}').next().unwrap_or("").matches('\n').count() + 1;
-            return Err(refuse(
-                format_args!("{}:{line}", file.display()),
-                "the text is not UTF-8; save the file as UTF-8",
-            ));
-        }
+        let text = read_text(&file).map_err(|(place, cause)| refuse(place, cause))?;
         fixtures.extend(from_text(&file.display().to_string(), &text)?);
     }
     Ok(fixtures)
+}
+
+/// The text of a file in UTF-8, or in UTF-16 with a byte order mark. An error is a place and a cause.
+pub(crate) fn read_text(file: &Path) -> Result<String, (String, String)> {
+    let bytes = std::fs::read(file).map_err(|error| (file.display().to_string(), error.to_string()))?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        let line = text.split('\u{fffd}').next().unwrap_or("").matches('\n').count() + 1;
+        return Err((format!("{}:{line}", file.display()), "the text is not UTF-8; save the file as UTF-8".into()));
+    }
+    Ok(text.into_owned())
 }
 
 /// The objects of a stream of YAML or JSON documents.

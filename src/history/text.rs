@@ -78,7 +78,7 @@ pub(super) fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> Stri
 }
 
 /// The candidate that `typed` is most likely a slip for.
-pub(super) fn nearest(typed: &str, candidates: impl IntoIterator<Item = String>) -> Option<String> {
+pub(crate) fn nearest(typed: &str, candidates: impl IntoIterator<Item = String>) -> Option<String> {
     let typed = typed.to_lowercase();
     let scored = candidates.into_iter().map(|it| (strsim::damerau_levenshtein(&typed, &it.to_lowercase()), it));
     scored.min().filter(|(distance, _)| *distance <= (typed.len() / 3).clamp(1, 4)).map(|(_, candidate)| candidate)

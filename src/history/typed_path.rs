@@ -101,8 +101,16 @@ fn bracketed(inside: &str) -> Part {
     }
 }
 
+/// Paths are printed with Go's escapes, of which JSON lacks `\a`, `\v` and `\x00`.
 fn unquoted(text: &str) -> String {
-    serde_json::from_str(text).unwrap_or_else(|_| text.trim().trim_matches(['\'', '"']).to_owned())
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\.").expect("the pattern is valid"));
+    let json = ESCAPE.replace_all(text, |escape: &regex::Captures| match &escape[0] {
+        r"\a" => r"\u0007".to_owned(),
+        r"\v" => r"\u000b".to_owned(),
+        r"\x" => r"\u00".to_owned(),
+        other => other.to_owned(),
+    });
+    serde_json::from_str(&json).unwrap_or_else(|_| text.trim().trim_matches(['\'', '"']).to_owned())
 }
 
 fn reads_as(value: &Value, text: &str) -> bool {

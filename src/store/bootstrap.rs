@@ -14,7 +14,7 @@ use crate::{
 /// One object on each line: its plural, then its JSON.
 const OBJECTS: &str = include_str!("bootstrap.txt");
 
-pub(super) fn view() -> &'static View {
+pub(crate) fn view() -> &'static View {
     static VIEW: LazyLock<View> = LazyLock::new(|| {
         let store = Store::on(Timeline::empty(), Settings::default(), Clock::Stopped(Settings::EPOCH));
         for (plural, text) in OBJECTS.lines().filter_map(|line| line.split_once('\t')) {

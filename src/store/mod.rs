@@ -18,6 +18,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use activity::Activity;
 #[cfg(feature = "durable")]
 pub(crate) use archive::Archive;
+pub(crate) use bootstrap::view as bootstrap_view;
 pub(crate) use clock::Clock;
 pub(crate) use commit::Payload;
 pub(crate) use meddler::{Disruption, Life, Meddler};

@@ -94,7 +94,9 @@ impl Translator {
         let mut request = event.request.clone();
         if let Some(body) = &mut body {
             let current = |view: &View, key| view.get(key).map(|version| version.revision.to_str());
-            let (then, now) = (current(before, &event.key), current(live, &target.key()));
+            // A captured request names the version that its own cluster gave.
+            let at_source = before.get(&event.key).and_then(|version| version.event.source_version().map(Into::into));
+            let (then, now) = (at_source.or_else(|| current(before, &event.key)), current(live, &target.key()));
             let renew = |version: &mut Value| {
                 if version.text().parse().is_ok_and(|number: u64| number > 0) {
                     *version = now.as_deref().filter(|_| version.as_str() == then.as_deref()).unwrap_or(STALE).into();

@@ -10,7 +10,7 @@ use crate::{
         shape::member_schema,
         text::{author, listed},
     },
-    log::{Origin, Outcome, Verb},
+    log::{Note, Origin, Outcome, Verb},
     projection::View,
     schema::{Resource, decode},
     value::Value,
@@ -22,13 +22,20 @@ pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
         let event = &write.event;
         let stores_its_body = matches!(event.subresource.as_str(), "" | "status")
             && !matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
-            && !matches!(event.outcome, Outcome::Rejected(_));
+            && !matches!(event.outcome, Outcome::Rejected(_))
+            && !event.notes.contains(&Note::InferredRequest);
         let Some(after) = write.after.as_ref().filter(|_| stores_its_body && event.origin == Origin::Client) else {
             continue;
         };
         let Some(resource) = resource_of(view, write) else { continue };
         let Some(mut object) = sent::object(event, &resource.schema) else { continue };
-        let pruned = pruned(&mut object, &resource);
+        let mut pruned = pruned(&mut object, &resource);
+        if !pruned.is_empty() && event.source_version().is_some() {
+            // The cluster that it was captured from may know fields that this release does not.
+            let kept = self::pruned(&mut after.bare(), &resource);
+            let name = |path: &str| path.rsplit('.').next().map(str::to_owned);
+            pruned.retain(|path| !kept.iter().any(|kept| name(kept) == name(path)));
+        }
         let ignores_status = event.subresource.is_empty() && resource.has_status();
         let dropped = object.get("status").filter(|_| ignores_status).map_or_else(Vec::new, |sent| {
             // Sending back the status that was read loses nothing.

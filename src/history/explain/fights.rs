@@ -10,6 +10,7 @@ use crate::{
         shape::schema_of,
         text::{author, manager_of, shown},
     },
+    log::Doubt,
     projection::View,
     value::{FieldPath, Value},
 };
@@ -31,6 +32,13 @@ fn have_one_author(a: &Write, b: &Write) -> bool {
     writer(a) == writer(b)
 }
 
+/// A captured change of uncertain origin counts only for the fields that its manager came to own.
+fn is_known_to_have_written(write: &Write, path: &FieldPath) -> bool {
+    let mut owners = write.after.iter().flat_map(|after| after.parts.ownership.iter());
+    write.event.doubts().all(|doubt| *doubt == Doubt::Reconstructed)
+        || owners.any(|owner| owner.manager == write.event.manager && owner.fields.reaches(path))
+}
+
 pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
     let Some(version) = life.iter().find_map(|write| write.after.as_ref()) else { return Vec::new() };
     if life.iter().all(|write| have_one_author(write, life[0])) {
@@ -41,6 +49,9 @@ pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
     for write in life.iter().filter(|write| write.event.change().is_some() && write.after.is_some()) {
         let [old, new] = [&write.before, &write.after].map(|side| side.as_deref().map(concealed));
         for change in leaf_diff(old.as_ref(), new.as_ref(), &schema).into_iter().filter(|it| it.path != generation) {
+            if !is_known_to_have_written(write, &change.path) {
+                continue;
+            }
             let (hands, was_undone) = fields.entry(change.path).or_default();
             if hands.pop_if(|hand| have_one_author(hand.write, write)).is_none() {
                 let own = hands.iter().rev().take(MANY_HANDOVERS).find(|hand| have_one_author(hand.write, write));

@@ -2,6 +2,8 @@
 
 mod frame;
 mod read;
+#[cfg(any(test, fuzzing))]
+mod sealed;
 #[cfg(feature = "server")]
 mod stream;
 mod write;
@@ -10,6 +12,8 @@ use std::io;
 
 pub use read::TornTail;
 pub(crate) use read::read;
+#[cfg(any(test, fuzzing))]
+pub(crate) use sealed::sealed;
 #[cfg(feature = "cli")]
 pub(crate) use stream::Receiver;
 #[cfg(feature = "server")]

@@ -21,7 +21,6 @@ const FRAME_BYTES: usize = 1 << 20;
 /// What may be at a recording's path already.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Replace {
-    #[cfg(feature = "cli")]
     Nothing,
     Recording,
 }

@@ -1,0 +1,147 @@
+//! One request about one object, as an audit event tells it.
+
+use chrono::{DateTime, Utc};
+
+use crate::{
+    api::Query,
+    capture::kind::SourceKind,
+    log::ObjectKey,
+    schema::builtin,
+    value::{Str, Value},
+};
+
+/// These store nothing, and some carry credentials.
+const UNSTORED_GROUPS: [&str; 2] = ["authentication.k8s.io", "authorization.k8s.io"];
+const UNSTORED_SUBRESOURCES: [&str; 6] = ["token", "exec", "attach", "portforward", "proxy", "log"];
+
+#[derive(Clone)]
+pub(super) struct Call {
+    /// When it was answered.
+    pub time: DateTime<Utc>,
+    pub level: Str,
+    pub verb: Str,
+    pub uri: Str,
+    pub user: Str,
+    /// The User-Agent up to its first slash.
+    pub agent: Str,
+    pub kind: SourceKind,
+    pub key: ObjectKey,
+    pub subresource: Str,
+    /// The `Status`, of which every level holds at least the code.
+    pub status: Value,
+    /// The bodies, or null.
+    pub sent: Value,
+    pub answer: Value,
+}
+
+pub(super) fn may_matter(stage: &str, verb: &str, level: &str) -> bool {
+    let is_write = matches!(verb, "create" | "update" | "patch" | "delete" | "deletecollection");
+    matches!(stage, "ResponseComplete" | "Panic")
+        && (is_write || (matches!(verb, "get" | "list") && level == "RequestResponse"))
+}
+
+/// A client may choose its requests' ids, and so repeat one.
+pub(super) fn identity(event: &Value) -> Str {
+    format!("{} {}", event["auditID"].text(), event["stageTimestamp"].text()).into()
+}
+
+impl Call {
+    /// One call for each object that the event is about.
+    pub(super) fn all_of(event: &Value) -> Result<Vec<Call>, &'static str> {
+        let (target, answer) = (&event["objectRef"], &event["responseObject"]);
+        if !may_matter(event["stage"].text(), event["verb"].text(), event["level"].text())
+            || target["resource"].is_empty()
+            || UNSTORED_GROUPS.contains(&target["apiGroup"].text())
+            || UNSTORED_SUBRESOURCES.contains(&target["subresource"].text())
+        {
+            return Ok(Vec::new());
+        }
+        let time = DateTime::parse_from_rfc3339(event["stageTimestamp"].text());
+        let kind = kind_of(event);
+        let named = [&answer["metadata"], target, event.at("requestObject.metadata")];
+        let name = named.map(|it| it["name"].text()).into_iter().find(|name| !name.is_empty()).unwrap_or("");
+        let call = Call {
+            time: time.map_err(|_| "the event's stageTimestamp is missing, or is not an RFC 3339 time")?.to_utc(),
+            level: event["level"].to_str(),
+            verb: event["verb"].to_str(),
+            uri: event["requestURI"].to_str(),
+            user: event.get("impersonatedUser").unwrap_or(&event["user"])["username"].to_str(),
+            agent: event["userAgent"].text().split('/').next().unwrap_or("").into(),
+            key: kind.collection().key(if kind.namespaced { target["namespace"].text() } else { "" }, name),
+            kind,
+            subresource: target["subresource"].to_str(),
+            status: if answer["kind"] == "Status" && answer["code"].as_int().is_some() {
+                answer
+            } else {
+                &event["responseStatus"]
+            }
+            .clone(),
+            sent: event["requestObject"].clone(),
+            answer: answer.clone(),
+        };
+        let mut calls = match answer["kind"].text().strip_suffix("List") {
+            Some(kind) if matches!(&*call.verb, "list" | "deletecollection") => {
+                answer["items"].items().iter().map(|item| call.about(item.clone(), kind)).collect()
+            }
+            _ => vec![call],
+        };
+        calls.retain(|call| !call.is_read() || call.shows_whole_object());
+        Ok(calls)
+    }
+
+    fn about(&self, mut item: Value, kind: &str) -> Call {
+        item.fill("kind", kind);
+        let (namespace, name) = (item.at("metadata.namespace").text(), item.at("metadata.name").text());
+        let kind = SourceKind { namespaced: !namespace.is_empty(), ..self.kind.clone() };
+        Call { key: self.key.collection.key(namespace, name), kind, answer: item, ..self.clone() }
+    }
+
+    pub(super) fn is_read(&self) -> bool {
+        matches!(&*self.verb, "get" | "list")
+    }
+
+    pub(super) fn code(&self) -> i64 {
+        self.status["code"].as_int().unwrap_or(200)
+    }
+
+    pub(super) fn is_accepted(&self) -> bool {
+        self.code() < 300
+    }
+
+    /// A delete may ask for it in its body.
+    pub(super) fn is_dry_run(&self) -> bool {
+        let in_body = self.verb.starts_with("delete") && !self.sent["dryRun"].is_empty();
+        in_body || Query::of(&self.uri).has("dryRun")
+    }
+
+    pub(super) fn shows_whole_object(&self) -> bool {
+        self.is_accepted() && !self.answer.at("metadata.name").is_empty() && self.answer["kind"] == *self.kind.kind
+    }
+
+    /// The `resourceVersion` that it left its object with, if it says.
+    pub(super) fn version(&self) -> Option<u64> {
+        let is_stored = self.is_accepted() && !self.is_dry_run() && self.verb != "deletecollection";
+        self.answer.at("metadata.resourceVersion").text().parse().ok().filter(|_| is_stored)
+    }
+}
+
+fn kind_of(event: &Value) -> SourceKind {
+    let target = &event["objectRef"];
+    let (group, version, plural) =
+        (target["apiGroup"].to_str(), target["apiVersion"].to_str(), target["resource"].to_str());
+    let known = builtin::versions(&group, &plural).next();
+    let of_group = |body: &&Value| body["apiVersion"].text().split_once('/').map_or("", |(group, _)| group) == group;
+    let shown =
+        [&event["responseObject"], &event["requestObject"]].into_iter().find(of_group).map(|body| body["kind"].text());
+    let is_list = matches!(event["verb"].text(), "list" | "deletecollection");
+    let shown = shown.map(|kind| kind.strip_suffix("List").filter(|_| is_list).unwrap_or(kind));
+    SourceKind {
+        kind: known.map_or_else(|| shown.unwrap_or("").into(), |known| known.kind.clone()),
+        namespaced: known.map_or(!target["namespace"].is_empty(), |known| known.namespaced),
+        has_status: known.map_or(target["subresource"] == "status", |known| known.has_status()),
+        short_names: Vec::new(),
+        group,
+        version,
+        plural,
+    }
+}

@@ -1,0 +1,140 @@
+//! Watching one kind for as long as the capture runs, through disconnects and expired versions.
+
+use std::{sync::Arc, time::Duration};
+
+use chrono::{DateTime, Utc};
+use http_body_util::BodyExt;
+use tokio::{sync::mpsc::Sender, time::sleep};
+
+use super::source::{Failure, PATIENCE, Scope, Source, patiently};
+use crate::{
+    store::Clock,
+    value::{Str, Value, json},
+};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub(super) struct Message {
+    pub scope: Arc<Scope>,
+    pub time: DateTime<Utc>,
+    pub news: News,
+}
+
+pub(super) enum News {
+    Changed(Value),
+    Deleted(Value),
+    /// All objects, after a time in which changes could not be followed.
+    Listed(Vec<Value>),
+    /// Nothing is being heard. What happened since the given time may still arrive.
+    Interrupted(DateTime<Utc>, Failure),
+    /// The watch has taken up where it stopped.
+    Resumed,
+    /// The kind is not served, and this follower has ended.
+    Unserved,
+}
+
+pub(super) struct Follower {
+    pub source: Source,
+    pub scope: Arc<Scope>,
+    pub out: Sender<Message>,
+    /// Where to watch from, unless a list is needed first.
+    pub version: Option<Str>,
+    /// When the server last showed that nothing had been missed.
+    pub heard: DateTime<Utc>,
+    pub is_interrupted: bool,
+}
+
+impl Follower {
+    pub(super) async fn run(mut self) {
+        let mut pause = SHORTEST_PAUSE;
+        loop {
+            let step = match self.version.clone() {
+                Some(version) => self.watch(&version).await,
+                None => self.list().await,
+            };
+            match step {
+                Ok(()) => pause = SHORTEST_PAUSE,
+                Err(failure) if failure.code == 404 && !self.scope.kind.is_builtin() => {
+                    self.tell(News::Interrupted(self.heard, failure)).await;
+                    sleep(SHORTEST_PAUSE * 5).await;
+                    return self.tell(News::Unserved).await;
+                }
+                Err(failure) => {
+                    // Too old, or too new for a server that was restored.
+                    self.version.take_if(|_| matches!(failure.code, 410 | 504));
+                    self.is_interrupted = true;
+                    self.tell(News::Interrupted(self.heard, failure)).await;
+                    pause = LONGEST_PAUSE.min(pause * 2);
+                }
+            }
+            sleep(pause).await;
+        }
+    }
+
+    async fn tell(&self, news: News) {
+        // The receiver goes only when the capture ends, which ends this task too.
+        let _ = self.out.send(Message { scope: self.scope.clone(), time: Clock::Wall.now(), news }).await;
+    }
+
+    async fn list(&mut self) -> Result<(), Failure> {
+        let (items, version) = self.source.list(&self.scope).await?;
+        (self.version, self.heard, self.is_interrupted) = (Some(version), Clock::Wall.now(), false);
+        self.tell(News::Listed(items)).await;
+        Ok(())
+    }
+
+    async fn watch(&mut self, version: &str) -> Result<(), Failure> {
+        let seconds = (PATIENCE.as_secs() * 2 / 3).to_string();
+        let options = [
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &seconds),
+            ("resourceVersion", version),
+        ];
+        let (mut body, mut unread) = (self.source.open(&self.scope.uri(&options)).await?, Vec::new());
+        loop {
+            let mut frame = std::pin::pin!(patiently(async { body.frame().await.transpose() }));
+            // An expired version is refused at once, inside the stream. Silence says that it was accepted.
+            let frame = match tokio::time::timeout(SHORTEST_PAUSE * 5, &mut frame).await {
+                Ok(frame) => frame,
+                Err(_) => {
+                    self.confirm().await;
+                    frame.await
+                }
+            };
+            let Some(frame) = frame? else { return Ok(()) };
+            let Ok(data) = frame.into_data() else { continue };
+            for piece in data.split_inclusive(|byte| *byte == b'\n') {
+                unread.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    self.take(&std::mem::take(&mut unread)).await?;
+                }
+            }
+        }
+    }
+
+    async fn confirm(&mut self) {
+        self.heard = Clock::Wall.now();
+        if std::mem::take(&mut self.is_interrupted) {
+            self.tell(News::Resumed).await;
+        }
+    }
+
+    async fn take(&mut self, line: &[u8]) -> Result<(), Failure> {
+        // Watching again would only bring the same line.
+        let event = json::parse(line).map_err(Failure::other).inspect_err(|_| self.version = None)?.value;
+        let object = event["object"].clone();
+        if event["type"] == "ERROR" {
+            return Err(Failure::of_status(&object, object["code"].as_int().unwrap_or(500)));
+        }
+        self.confirm().await;
+        self.version = object.at("metadata.resourceVersion").as_str().map(Str::from).or(self.version.take());
+        match event["type"].text() {
+            "ADDED" | "MODIFIED" => self.tell(News::Changed(object)).await,
+            "DELETED" => self.tell(News::Deleted(object)).await,
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! `kube-rewind export`
+
+use std::{io, path::PathBuf};
+
+use anyhow::Context;
+
+use crate::private_file::Draft;
+
+/// Write a recording as JSON Lines, for jq; `import` reads them back without loss
+#[derive(clap::Args)]
+pub(super) struct Export {
+    /// The recording
+    file: PathBuf,
+    /// Write to a file that only you can read [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Let --output replace an earlier export
+    #[arg(long, requires = "output")]
+    overwrite: bool,
+}
+
+const START: &[u8] = br#"{"type":"#;
+
+impl Export {
+    pub(super) fn run(self) -> anyhow::Result<()> {
+        let recording = super::open(&self.file)?;
+        let Some(path) = &self.output else { return Ok(recording.export(io::stdout().lock())?) };
+        let may_replace = |start: &[u8]| match start == START {
+            true if self.overwrite => Ok(()),
+            true => Err("an export is there already; pass --overwrite to replace it"),
+            false => Err("a file that is not an export is there already"),
+        };
+        let written = Draft::replacing(path, START.len(), may_replace)
+            .and_then(|(draft, file)| recording.export(&file).and_then(|()| draft.publish_synced(&file)));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+}
