@@ -4,11 +4,11 @@ use anyhow::bail;
 use serde_json::json;
 
 use super::{
+    at::At,
     print::{FAINT, Format, PLAIN, STRONG, colour_of, print},
     scope::Scope,
     source::Source,
 };
-use crate::Revision;
 
 /// Show who owns each field of an object, or the whole story of one field
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ pub(super) struct Blame {
     /// Tell this field's story, such as `.spec.replicas` or `spec.containers[name=web].image`
     #[arg(long, value_name = "PATH")]
     field: Option<String>,
-    /// The revision [default: the last]
+    /// The revision, or source:RESOURCE_VERSION in a captured recording [default: the last]
     #[arg(long, value_name = "REV")]
-    at: Option<Revision>,
+    at: Option<At>,
     #[command(flatten)]
     format: Format,
 }
@@ -31,8 +31,8 @@ impl Blame {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let (Some(kind), Some(name)) = self.scope.parts()? else { bail!("name one object, such as deploy/web") };
         let recording = self.source.open()?;
-        let history = match self.at {
-            Some(revision) => recording.at(revision)?.history(),
+        let history = match &self.at {
+            Some(at) => recording.at(at.within(&recording.history())?)?.history(),
             None => recording.history(),
         };
         let blame = history.blame_object(kind, self.scope.namespace_or_default(), name)?;

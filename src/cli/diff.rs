@@ -1,11 +1,11 @@
 //! `kube-rewind diff`
 
 use super::{
+    at::At,
     print::{Format, PLAIN, STRONG, print},
     scope::{Scope, quieted},
     source::Source,
 };
-use crate::Revision;
 
 /// Show how objects and their owners differ between two revisions
 #[derive(clap::Args)]
@@ -13,9 +13,9 @@ pub(super) struct Diff {
     #[command(flatten)]
     source: Source,
     /// The revision to compare from
-    rev1: Revision,
+    rev1: At,
     /// The revision to compare with
-    rev2: Revision,
+    rev2: At,
     #[command(flatten)]
     scope: Scope,
     /// Include Events, leaders' Leases and the server's own objects
@@ -28,7 +28,7 @@ pub(super) struct Diff {
 impl Diff {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let history = quieted(self.scope.narrow(self.source.open()?.history())?, self.all);
-        let diffs = history.diff(self.rev1, self.rev2)?;
+        let diffs = history.diff(self.rev1.within(&history)?, self.rev2.within(&history)?)?;
         Ok(print(|out| {
             if self.format.is_json() {
                 return out.json(&diffs);

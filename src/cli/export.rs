@@ -4,13 +4,14 @@ use std::{io, path::PathBuf};
 
 use anyhow::Context;
 
+use super::source::Source;
 use crate::private_file::Draft;
 
 /// Write a recording as JSON Lines, for jq; `import` reads them back without loss
 #[derive(clap::Args)]
 pub(super) struct Export {
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     /// Write to a file that only you can read [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -23,7 +24,7 @@ const START: &[u8] = br#"{"type":"#;
 
 impl Export {
     pub(super) fn run(self) -> anyhow::Result<()> {
-        let recording = super::open(&self.file)?;
+        let recording = self.source.open()?;
         let Some(path) = &self.output else { return Ok(recording.export(io::stdout().lock())?) };
         let may_replace = |start: &[u8]| match start == START {
             true if self.overwrite => Ok(()),

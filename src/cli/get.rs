@@ -3,11 +3,12 @@
 use anyhow::bail;
 
 use super::{
+    at::At,
     print::{PLAIN, print},
     scope::Scope,
     source::Source,
 };
-use crate::{Revision, history::yaml, value::map};
+use crate::{history::yaml, value::map};
 
 /// Print an object, or all of a kind, as it was at any revision
 #[derive(clap::Args)]
@@ -19,9 +20,9 @@ pub(super) struct Get {
     /// List a kind in every namespace
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
-    /// The revision [default: the last]
+    /// The revision, or source:RESOURCE_VERSION in a captured recording [default: the last]
     #[arg(long, value_name = "REV")]
-    at: Option<Revision>,
+    at: Option<At>,
     /// Keep managedFields in YAML; JSON always has them
     #[arg(long)]
     show_managed_fields: bool,
@@ -34,7 +35,7 @@ impl Get {
     pub(super) fn run(self) -> anyhow::Result<()> {
         let (Some(kind), name) = self.scope.parts()? else { bail!("name an object or a kind, such as deploy/web") };
         let recording = self.source.open()?;
-        let moment = recording.at(self.at.unwrap_or(recording.revision()))?;
+        let moment = recording.at(self.at.map_or(Ok(recording.revision()), |at| at.within(&recording.history()))?)?;
         let namespace = self.scope.namespace_or_default();
         let mut answer = match name {
             Some(_) if self.all_namespaces => bail!("one object has one namespace; give it with -n in place of -A"),

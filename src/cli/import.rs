@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::saving::{Saving, spinner};
+use super::{progress, saving::Saving};
 
 /// Make a recording of an API server's audit log, or of what `export` wrote
 #[derive(clap::Args)]
@@ -25,10 +25,7 @@ impl Import {
         if self.saving.overwrite {
             import = import.overwrite();
         }
-        let bar = spinner("Importing");
-        let summary = import.save(&self.saving.output)?;
-        bar.finish_and_clear();
-        self.saving.report(&summary);
+        self.saving.report(&progress::during("Importing", |_| import.save(&self.saving.output))?);
         Ok(())
     }
 }

@@ -3,13 +3,14 @@
 use anyhow::{Result, bail};
 
 use super::{
+    at::At,
     listing::Listing,
     live::Feed,
     print::{Format, print},
     scope::{Scope, quieted},
     source::Source,
 };
-use crate::{Error, History, OutcomeKind, Revision};
+use crate::{Error, History, OutcomeKind};
 
 /// List writes, including those that changed nothing or were refused
 #[derive(clap::Args)]
@@ -35,10 +36,10 @@ pub(super) struct Log {
     outcome: Option<Ending>,
     /// Only writes after this revision
     #[arg(long, value_name = "REV")]
-    since: Option<Revision>,
+    since: Option<At>,
     /// Only writes up to and including this revision
     #[arg(long, value_name = "REV")]
-    until: Option<Revision>,
+    until: Option<At>,
     /// Show what each write changed
     #[arg(short = 'p', long)]
     diff: bool,
@@ -101,13 +102,15 @@ impl Log {
 
     fn select(&self, everything: History) -> Result<History> {
         let mut history = self.scope.narrow(everything)?;
-        if let Some((since, until)) = self.since.zip(self.until).filter(|(since, until)| since > until) {
+        let [since, until] = [&self.since, &self.until].map(|at| at.as_ref().map(|at| at.within(&history)).transpose());
+        let (since, until) = (since?, until?);
+        if let Some((since, until)) = since.zip(until).filter(|(since, until)| since > until) {
             bail!("--since {since} is later than --until {until}");
         }
-        if let Some(revision) = self.since {
+        if let Some(revision) = since {
             history = history.since(history.at(revision)?.revision());
         }
-        if let Some(revision) = self.until {
+        if let Some(revision) = until {
             history = history.until(history.at(revision)?.revision());
         }
         if let Some(kind) = &self.kind {

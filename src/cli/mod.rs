@@ -1,5 +1,6 @@
 //! The command line, with one file for each subcommand.
 
+mod at;
 mod blame;
 mod completions;
 mod diff;

@@ -3,10 +3,11 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish};
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 
 use super::{
-    saving::{Saving, counts, spinner},
+    saving::{Saving, counts},
     stop,
 };
 use crate::{Capture, Progress, history::text::printable};
@@ -63,7 +64,8 @@ impl Record {
         if self.saving.overwrite {
             capture = capture.overwrite();
         }
-        let bar = spinner("Listing");
+        let bar = ProgressBar::new_spinner().with_message("Listing").with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(200));
         let running = tokio::select! {
             running = capture.start(&self.saving.output) => running.with_context(|| url.to_string())?,
             () = &mut stop => anyhow::bail!("stopped before the cluster was listed; nothing is written"),

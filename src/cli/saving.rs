@@ -29,11 +29,3 @@ impl Saving {
 pub(super) fn counts(Summary { existing, writes, uncertain, gaps, .. }: &Summary) -> String {
     format!("existing objects: {existing}, writes: {writes}, uncertain: {uncertain}, gaps: {}", gaps.len())
 }
-
-/// A line on standard error that shows work going on, if that is a terminal.
-pub(super) fn spinner(message: &'static str) -> indicatif::ProgressBar {
-    let bar =
-        indicatif::ProgressBar::new_spinner().with_message(message).with_finish(indicatif::ProgressFinish::AndClear);
-    bar.enable_steady_tick(std::time::Duration::from_millis(120));
-    bar
-}

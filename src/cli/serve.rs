@@ -8,13 +8,13 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 
-use super::stop;
+use super::{at::At, stop};
 use crate::{
     Error, StandIn,
     harness::stand_ins,
     http::listen::Server,
     log::{
-        Revision, Settings,
+        Settings,
         file::{Recorder, Replace},
     },
     projection::View,
@@ -44,7 +44,7 @@ pub(super) struct Serve {
     from: Option<PathBuf>,
     /// Continue from this revision of the recording instead of its end
     #[arg(long, value_name = "REV", requires = "from")]
-    at: Option<Revision>,
+    at: Option<At>,
     /// Call the webhook URLs that the recording holds, which are otherwise left alone
     #[arg(long, requires = "from")]
     call_webhooks: bool,
@@ -101,7 +101,10 @@ impl Serve {
     fn past(&self) -> Result<Option<View>> {
         let Some(path) = &self.from else { return Ok(None) };
         let recording = super::open(path)?;
-        let view = self.at.map_or_else(|| Ok(recording.view.clone()), |revision| recording.view_at(revision));
+        let view = self
+            .at
+            .as_ref()
+            .map_or_else(|| Ok(recording.view.clone()), |at| recording.view_at(at.within(&recording.history())?));
         Ok(Some(view.with_context(|| path.display().to_string())?))
     }
 

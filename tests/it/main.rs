@@ -1,6 +1,7 @@
 //! The one integration test binary: each further binary would link the whole crate again.
 
 mod api;
+mod capture;
 mod conformance;
 mod faults;
 mod harness;

@@ -3,6 +3,7 @@
 
 mod controller_manager;
 mod deletions;
+mod capture;
 mod helm;
 mod kubectl;
 mod operators;

@@ -1,0 +1,54 @@
+//! `record`, `import` and `export`, and other commands on what they write.
+
+use std::{fs, path::Path};
+
+use anyhow::{Result, ensure};
+
+use crate::server::process::{Process, command, create, failure, names};
+
+fn output(folder: &Path, arguments: &str) -> Result<String> {
+    let output = command(folder, arguments).output()?;
+    ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+#[tokio::test]
+async fn a_served_cluster_is_recorded_until_a_signal_and_can_be_served_again() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (folder, record) = (folder.path(), "record --kubeconfig kubeconfig -n default --kinds cm -o r");
+    let (server, client) = Process::serve(folder, "").await?;
+    let mut recorder = Process::start(command(folder, record))?;
+    recorder.until(async || folder.join("r").exists()).await?;
+    let version = create(&client, "a", "one").await?.metadata.resource_version.unwrap();
+    create(&client, "b", "two").await?;
+    let has_both = || output(folder, "get r cm/b").is_ok();
+    recorder.until(async || has_both()).await?;
+    assert!(recorder.stop("INT").await?.ends_with("Wrote r: existing objects: 1, writes: 2, uncertain: 0, gaps: 0\n"));
+    assert!(failure(command(folder, record)).await?.contains("pass --overwrite"));
+    server.stop("TERM").await?;
+
+    assert!(output(folder, &format!("get r cm/a --at source:{version}"))?.contains("text: one"));
+    assert!(failure(command(folder, "get r cm/a --at source:0")).await?.contains("no object had the source"));
+    assert!(failure(command(folder, &format!("{record} --overwrite"))).await?.contains("discovery failed"));
+    let (_server, client) = Process::serve(folder, &format!("--from r --at source:{version}")).await?;
+    create(&client, "c", "three").await?;
+    assert_eq!(names(&client).await?, ["a", "c"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn import_and_export_replace_only_their_own_kind_of_file_and_only_when_told() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let folder = folder.path();
+    fs::write(folder.join("audit.log"), super::audit::life_of_a_map())?;
+    for arguments in ["import audit.log -o r", "export r -o lines"] {
+        output(folder, arguments)?;
+        assert!(failure(command(folder, arguments)).await?.contains("pass --overwrite"));
+        output(folder, &format!("{arguments} --overwrite"))?;
+    }
+    for arguments in ["import audit.log -o audit.log --overwrite", "export r -o r --overwrite"] {
+        assert!(failure(command(folder, arguments)).await?.contains("is there already"));
+    }
+    assert_eq!(output(folder, "export r")?, fs::read_to_string(folder.join("lines"))?);
+    Ok(())
+}
