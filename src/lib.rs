@@ -64,6 +64,8 @@ mod manual {
     struct Faults;
     #[doc = include_str!("../docs/ownership.md")]
     struct Ownership;
+    #[doc = include_str!("../docs/real-clusters.md")]
+    struct RealClusters;
     #[doc = include_str!("../docs/snapshots.md")]
     struct Snapshots;
     #[doc = include_str!("../docs/webhooks.md")]

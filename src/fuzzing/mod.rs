@@ -33,6 +33,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn inputs_that_once_showed_a_fault_pass() {
+        parsers::field_paths(b"a\0\x07\x0b\\x");
+        parsers::quantities(b".1536Ei");
+    }
+
+    #[test]
     fn every_target_passes_a_sample_of_its_seeds() {
         for target in TARGETS {
             let seeds = (target.seeds)();

@@ -55,6 +55,12 @@ struct Decoder {
 }
 
 impl Decoder {
+    fn report(&mut self, unknown: &str) {
+        if self.unknown.len() < json::MOST_COMPLAINTS {
+            self.unknown.push(format!(".{unknown}"));
+        }
+    }
+
     /// Runs `step` on a child, and only builds its path if there is something to report.
     fn child(
         &mut self,
@@ -103,7 +109,7 @@ impl Decoder {
         let (mut result, mut always_printed) = (Ok(()), 0);
         map.retain(|key, value| {
             let Some(field) = object.field(key) else {
-                self.unknown.push(format!(".{key}"));
+                self.report(key);
                 return false;
             };
             if !value.is_null() && result.is_ok() {
@@ -157,7 +163,9 @@ impl Decoder {
                 map.retain(|key, child| {
                     let field = object.field(key).map(|field| &*field.schema);
                     let Some(schema) = field.or(object.rest.as_deref().filter(|_| object.keeps_rest)) else {
-                        self.unknown.extend((!object.keeps_rest).then(|| format!(".{key}")));
+                        if !object.keeps_rest {
+                            self.report(key);
+                        }
                         return object.keeps_rest;
                     };
                     if !schema.replace_null(child) {

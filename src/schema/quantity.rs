@@ -6,8 +6,8 @@ use crate::value::Value;
 
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// Digits beyond these only round, which leaves an `i128` room for the largest binary suffix.
-const KEPT_DIGITS: usize = 20;
+/// Digits beyond these only round. The second leaves an `i128` room for the largest binary suffix.
+const KEPT_DIGITS: (usize, usize) = (36, 20);
 
 /// `digits × 10^exponent`, never finer than billionths, with the kind of suffix that it was written with.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +57,8 @@ impl Quantity {
 
         let whole = whole.trim_start_matches('0');
         let mut written = whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0');
-        let mut digits = written.by_ref().take(KEPT_DIGITS).fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
+        let most = if notation == Notation::Binary { KEPT_DIGITS.1 } else { KEPT_DIGITS.0 };
+        let mut digits = written.by_ref().take(most).fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
         let (dropped, inexact) = written.fold((0, false), |(count, any), digit| (count + 1, any || digit != b'0'));
         digits += i128::from(inexact);
         let mut exponent = dropped - fraction.len() as i32;
@@ -215,6 +216,8 @@ mod tests {
             ("12e4", "120e3"),
             ("-0.0000000001", "-1n"),
             ("0Gi", "0"),
+            (".1536Ei", "177088743107611695513600u"),
+            ("177088743107611695513600u", "177088743107611695513600u"),
             ("100Ei", "9223372036854775807"),
         ];
         for (written, canonical) in cases {

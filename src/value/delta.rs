@@ -65,6 +65,7 @@ impl Delta {
         match (self, value) {
             (Delta::Set(new), value) => *value = new.clone(),
             (Delta::Members(changes), Value::Map(map)) => {
+                map.prepare(changes.iter().map(|(key, delta)| (key, !matches!(delta, Delta::Remove))));
                 for (key, delta) in changes {
                     match delta {
                         Delta::Remove => drop(map.remove(key)),

@@ -46,19 +46,23 @@ pub(crate) struct KeyUse {
     pub is_repeat: bool,
 }
 
-/// Every key of a well-formed document, in the order written. Strict decoding reports in this order.
-pub(crate) fn keys_in_order(text: &[u8]) -> Vec<KeyUse> {
-    let mut keys = Vec::new();
-    let lister = KeyLister { path: String::new(), keys: &mut keys };
-    lister.deserialize(&mut serde_json::Deserializer::from_slice(text)).map_or(Vec::new(), |()| keys)
+/// As on the server, strict decoding names no more fields than this.
+pub(crate) const MOST_COMPLAINTS: usize = 100;
+
+/// The keys of a well-formed document that repeat or are `wanted`, in the order in which strict decoding reports them.
+pub(crate) fn keys_in_order(text: &[u8], wanted: &[String]) -> Vec<KeyUse> {
+    let mut lister = KeyLister { path: String::new(), wanted, keys: Vec::new() };
+    let walked = (&mut lister).deserialize(&mut serde_json::Deserializer::from_slice(text));
+    walked.map_or(Vec::new(), |()| lister.keys)
 }
 
 struct KeyLister<'a> {
     path: String,
-    keys: &'a mut Vec<KeyUse>,
+    wanted: &'a [String],
+    keys: Vec<KeyUse>,
 }
 
-impl<'de> DeserializeSeed<'de> for KeyLister<'_> {
+impl<'de> DeserializeSeed<'de> for &mut KeyLister<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
@@ -70,7 +74,7 @@ macro_rules! skip {
     ($($visit:ident($($type:ty)?)),*) => {$(fn $visit<E>(self $(, _: $type)?) -> Result<(), E> { Ok(()) })*};
 }
 
-impl<'de> Visitor<'de> for KeyLister<'_> {
+impl<'de> Visitor<'de> for &mut KeyLister<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -80,20 +84,28 @@ impl<'de> Visitor<'de> for KeyLister<'_> {
     skip!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
-        let mut index = 0;
-        while input.next_element_seed(KeyLister { path: format!("{}[{index}]", self.path), keys: self.keys })?.is_some()
-        {
-            index += 1;
+        let parent = self.path.len();
+        for index in 0usize.. {
+            self.path.truncate(parent);
+            self.path += &format!("[{index}]");
+            if input.next_element_seed(&mut *self)?.is_none() {
+                break;
+            }
         }
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<(), A::Error> {
-        let mut seen = FxHashSet::default();
+        let (mut seen, parent) = (FxHashSet::default(), self.path.len());
         while let Some(key) = input.next_key::<String>()? {
-            let path = if self.path.is_empty() { key.clone() } else { format!("{}.{key}", self.path) };
-            self.keys.push(KeyUse { path: path.clone(), is_repeat: !seen.insert(key) });
-            input.next_value_seed(KeyLister { path, keys: self.keys })?;
+            self.path.truncate(parent);
+            self.path.extend([if parent == 0 { "" } else { "." }, key.as_str()]);
+            let is_wanted = self.wanted.iter().any(|path| path.ends_with(&key) && *path == self.path);
+            let is_repeat = !seen.insert(key);
+            if (is_repeat || is_wanted) && self.keys.len() < MOST_COMPLAINTS {
+                self.keys.push(KeyUse { path: self.path.clone(), is_repeat });
+            }
+            input.next_value_seed(&mut *self)?;
         }
         Ok(())
     }

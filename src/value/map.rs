@@ -91,6 +91,16 @@ impl Map {
         self.position(key).map(|index| self.0.remove(index).1)
     }
 
+    /// Ahead of many edits, adds each key that is to stay as null and drops the others, all in one pass. One by one,
+    /// each would move the members after it.
+    pub(crate) fn prepare<'a>(&mut self, stays: impl ExactSizeIterator<Item = (&'a Str, bool)>) {
+        if stays.len() > 64 {
+            let (kept, gone): (std::collections::BTreeSet<_>, _) = stays.partition(|(_, stays)| *stays);
+            let old = self.entries().iter().filter(|(key, _)| !gone.contains(&(key, false))).cloned();
+            *self = kept.into_iter().map(|(key, _)| (key.clone(), Value::Null)).chain(old).collect();
+        }
+    }
+
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&Str, &mut Value) -> bool) {
         self.0.retain(|(key, value)| keep(key, value));
     }

@@ -13,6 +13,7 @@ use crate::value::Value;
 pub(super) fn merge_patch(target: &mut Value, patch: &Value) {
     let Value::Map(patch) = patch else { return *target = patch.clone() };
     let target = target.map_mut();
+    target.prepare(patch.entries().iter().map(|(key, value)| (key, !value.is_null())));
     for (key, value) in patch.entries() {
         if value.is_null() {
             target.remove(key);

@@ -88,7 +88,7 @@ impl Body {
             Syntax::Protobuf => {}
             Syntax::Json { has_duplicate_keys: false } if unknown.len() < 2 => {}
             Syntax::Json { .. } if verb != Verb::Apply => {
-                for key in json::keys_in_order(&request.body) {
+                for key in json::keys_in_order(&request.body, &unknown) {
                     if key.is_repeat {
                         complaints.push(format!("duplicate field {}", go_quote(&key.path)));
                     } else if let Some(place) = unknown.iter().position(|path| *path == key.path) {

@@ -7,6 +7,7 @@ mod capture;
 mod helm;
 mod kubectl;
 mod operators;
+mod manifests;
 mod page;
 
 use std::{
