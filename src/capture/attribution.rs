@@ -1,5 +1,7 @@
 //! Who made a change that nobody signed, by what it did to `managedFields`, and a request that would make it again.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use chrono::{DateTime, Utc};
 
 use super::{
@@ -193,12 +195,13 @@ fn owned(value: &Value, fields: &Value) -> Value {
     match value {
         _ if fields.is_empty() => value.clone(),
         Value::List(items) => {
-            let (keyed, members): (Vec<_>, Vec<_>) = (parsed("k:").collect(), parsed("v:").collect());
+            let (keyed, members): (BTreeMap<_, _>, BTreeMap<_, _>) = (parsed("k:").collect(), parsed("v:").collect());
+            let names: BTreeSet<_> = keyed.keys().flat_map(Value::entries).map(|(name, _)| name).collect();
             let part = |item: &Value| {
-                let has =
-                    |keys: &Value| keys.entries().iter().all(|(name, key)| item.get(name).is_none_or(|it| it == key));
-                let by_key = keyed.iter().find(|(keys, _)| has(keys)).map(|(_, node)| owned(item, node));
-                by_key.or_else(|| members.iter().any(|(member, _)| member == item).then(|| item.clone()))
+                let keys =
+                    Value::Map(item.entries().iter().filter(|(name, _)| names.contains(name)).cloned().collect());
+                let by_key = keyed.get(&keys).map(|node| owned(item, node));
+                by_key.or_else(|| members.contains_key(item).then(|| item.clone()))
             };
             items.iter().filter_map(part).collect()
         }

@@ -39,7 +39,7 @@ impl<'a> Documents<'a> {
             // Joined files leave byte order marks inside.
             let between = |letter: char| letter.is_whitespace() || "\u{feff}[,]".contains(letter);
             self.take(self.rest.len() - self.rest.trim_start_matches(between).len());
-            if !self.rest.starts_with('#') && !self.rest.starts_with("---") {
+            if !["#", "//", "---"].iter().any(|comment| self.rest.starts_with(comment)) {
                 break;
             }
             self.take(self.rest.find('\n').unwrap_or(self.rest.len()));

@@ -11,7 +11,7 @@ use kube_rewind::Recording;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::assert_shows;
+use super::{Site, assert_shows};
 use crate::{
     capture::{at_source, holds},
     server::process::{Process, command},
@@ -150,8 +150,10 @@ async fn a_fight_on_a_real_cluster_is_found_both_by_watching_and_in_the_audit_lo
         assert_shows(fight, &["kubectl", "operator"]);
         assert_eq!(findings.contains("could not apply .spec.replicas"), file == "audited", "{findings}");
 
-        let (_server, _) =
-            Process::serve(TempDir::new()?.path(), &format!("--from {}", folder.join(file).display())).await?;
+        let site = Site::start(&format!("--from {}", folder.join(file).display())).await?;
+        assert_eq!(site.field("deployment/web", ".spec.replicas")?, "2");
+        site.run("kubectl scale deployment/web --replicas=3")?;
+        assert_shows(&site.refused(&format!("kubectl {apply}"))?, &["conflict with \"kubectl\""]);
     }
     Ok(())
 }
