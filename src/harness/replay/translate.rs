@@ -94,8 +94,12 @@ impl Translator {
         let mut request = event.request.clone();
         if let Some(body) = &mut body {
             let current = |view: &View, key| view.get(key).map(|version| version.revision.to_str());
-            // A captured request names the version that its own cluster gave.
-            let at_source = before.get(&event.key).and_then(|version| version.event.source_version().map(Into::into));
+            // A request in an audit log names the version that its own cluster gave.
+            let is_audited = event.notes.iter().any(|note| matches!(note, crate::Note::SourceUser(_)));
+            let at_source = before
+                .get(&event.key)
+                .filter(|_| is_audited)
+                .and_then(|version| version.event.source_version().map(Into::into));
             let (then, now) = (at_source.or_else(|| current(before, &event.key)), current(live, &target.key()));
             let renew = |version: &mut Value| {
                 if version.text().parse().is_ok_and(|number: u64| number > 0) {

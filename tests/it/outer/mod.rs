@@ -4,10 +4,11 @@
 mod controller_manager;
 mod deletions;
 mod capture;
+mod controller_manager;
 mod helm;
 mod kubectl;
-mod operators;
 mod manifests;
+mod operators;
 mod page;
 
 use std::{
