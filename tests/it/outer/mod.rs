@@ -1,10 +1,10 @@
 //! Real clients against the real binary. `KUBE_REWIND_CLIENTS` names their folder, which `tools/reference-server bin`
 //! prints.
 
-mod controller_manager;
-mod deletions;
 mod capture;
 mod controller_manager;
+mod controller_manager;
+mod deletions;
 mod helm;
 mod kubectl;
 mod manifests;
