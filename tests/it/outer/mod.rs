@@ -3,7 +3,6 @@
 
 mod capture;
 mod controller_manager;
-mod controller_manager;
 mod deletions;
 mod helm;
 mod kubectl;
