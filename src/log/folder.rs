@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -15,6 +15,8 @@ use crate::private_file::Draft;
 /// The file that says what the folder is, and whose lock says that it is in use.
 const LABEL: &str = "FORMAT";
 const LABEL_TEXT: &str = "kube-rewind data folder, format ";
+/// The file with a length that the log has had. sled takes damage for the end of its log, and this tells the two apart.
+const REACHED: &str = "REACHED";
 /// History is read once and in order, so sled's cache has little to do.
 const CACHE_BYTES: u64 = 4 << 20;
 /// How much of a long append or a checkpoint goes under one key.
@@ -47,6 +49,9 @@ fn damage(cause: impl ToString) -> io::Error {
 }
 
 pub(crate) struct Folder {
+    path: PathBuf,
+    /// What `REACHED` said when the folder was opened.
+    reached: usize,
     db: sled::Db,
     /// sled's own file. On Linux sled only hands its pages to the disk, without its size or the disk's cache.
     file: File,
@@ -63,10 +68,7 @@ impl Folder {
         if fs::read_dir(path)?.any(|entry| entry.is_ok_and(|entry| entry.file_name() != "lost+found")) {
             return Err(io::Error::other("it holds other files; give a folder that is new or empty"));
         }
-        let (draft, mut file) = Draft::replacing(&path.join(LABEL), 0, |_| Ok(()))?;
-        writeln!(file, "{LABEL_TEXT}{VERSION}")?;
-        file.sync_all()?;
-        draft.publish()
+        put_line(&path.join(LABEL), format_args!("{LABEL_TEXT}{VERSION}"))
     }
 
     pub(crate) fn open(path: &Path) -> io::Result<Folder> {
@@ -89,15 +91,25 @@ impl Folder {
         private.recursive(true).create(&log)?;
         File::open(log.join("db")).map_or(Ok(()), |sleds| wait_for_lock(&sleds))?;
 
+        let reached = match fs::read_to_string(path.join(REACHED)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => 0,
+            text => text?.trim().parse().map_err(|_| damage(format_args!("{REACHED} holds no number")))?,
+        };
         let db = sled::Config::new().path(&log).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()?;
         #[cfg(unix)]
         [path, &log].into_iter().try_for_each(|folder| File::open(folder)?.sync_all())?;
-        Ok(Folder { db, file: File::options().write(true).open(log.join("db"))?, _lock: lock })
+        let file = File::options().write(true).open(log.join("db"))?;
+        Ok(Folder { path: path.to_owned(), reached, db, file, _lock: lock })
     }
 
     /// Whether it holds a cluster.
     pub(crate) fn is_started(&self) -> io::Result<bool> {
-        Ok(self.db.contains_key([STARTED])?)
+        Ok(self.reached > 0 || self.db.contains_key([STARTED])?)
+    }
+
+    /// Notes that this many entries are durable, so that a later reader who finds fewer knows of the loss.
+    pub(crate) fn note_reached(&self, length: usize) -> io::Result<()> {
+        put_line(&self.path.join(REACHED), length)
     }
 
     /// Stores the history that a cluster starts with, all of it or none. Returns its size.
@@ -105,7 +117,8 @@ impl Folder {
         self.db.clear()?;
         let size = self.put_chunks(entries, |place| key(ENTRIES, &[place as u64]))?;
         self.db.insert([STARTED], &[])?;
-        self.flush().map(|()| size)
+        self.flush()?;
+        self.note_reached(entries.len()).map(|()| size)
     }
 
     /// Stores the entries of one write, all or none, after `position` others. Returns their size.
@@ -168,7 +181,9 @@ impl Folder {
                 position += 1;
             }
             size += std::mem::take(&mut plain).len();
-            if chunk.is_none() {
+            if chunk.is_none() && position < self.reached.min(end) {
+                return Err(damage(format_args!("it had {} entries, and only {position} can be read", self.reached)));
+            } else if chunk.is_none() {
                 return Ok(size);
             }
         }
@@ -179,7 +194,8 @@ impl Folder {
         let size = self.put_chunks(entries, |place| key(CHUNK, &[mark.1 as u64, place as u64]))?;
         let header = rmp_serde::to_vec(&(VERSION, entries.len(), summary)).map_err(io::Error::other)?;
         self.db.insert(key(CHECKPOINT, &[mark.0.0, mark.1 as u64]), header)?;
-        self.flush().map(|()| size)
+        self.flush()?;
+        self.note_reached(mark.1).map(|()| size)
     }
 
     /// The moments that have a checkpoint, oldest first.
@@ -202,6 +218,13 @@ impl Folder {
         }
         (version == VERSION && entries.len() == count).then_some((summary, entries, size))
     }
+}
+
+fn put_line(path: &Path, line: impl std::fmt::Display) -> io::Result<()> {
+    let (draft, mut file) = Draft::replacing(path, 0, |_| Ok(()))?;
+    writeln!(file, "{line}")?;
+    file.sync_all()?;
+    draft.publish()
 }
 
 fn wait_for_lock(file: &File) -> io::Result<()> {

@@ -217,5 +217,9 @@ impl Archive {
 impl Drop for Archive {
     fn drop(&mut self) {
         let _ = self.checkpointer.get_mut().take().map(JoinHandle::join);
+        // Nothing is flushed of a folder that was refused, and an earlier note stays true.
+        if let flushed @ 1.. = self.disk.flushed.load(SeqCst) {
+            let _ = self.disk.folder.note_reached(flushed);
+        }
     }
 }

@@ -135,6 +135,13 @@ async fn a_folder_that_is_in_use_foreign_newer_or_has_lost_an_entry_is_refused()
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(data.join("log"))?) & 0o777, 0o700);
     Cluster::new().save(folder.path().join("new.rewind"))?;
     assert!(refusal("serve --kubeconfig other --data-dir data --from new.rewind").await?.contains("holds a cluster"));
+    let mut bytes = fs::read(data.join("log/db"))?;
+    let last_write = bytes.windows(20).rposition(|it| it == b"metadata\":{\"name\":\"b").expect("its body is there");
+    let copy = folder.path().join("copy");
+    assert!(Command::new("cp").arg("-R").args([&data, &copy]).status()?.success());
+    bytes[last_write] ^= 1;
+    fs::write(copy.join("log/db"), bytes)?;
+    assert!(refusal("serve --kubeconfig other --data-dir copy").await?.contains("copy: it is damaged: it had"));
     with_sled(&data, |db| db.remove(db.scan_prefix("e").keys().nth_back(1).unwrap()?))?;
     assert!(refusal("serve --kubeconfig other --data-dir data").await?.contains("is missing"));
     fs::write(data.join("FORMAT"), "kube-rewind data folder, format 1000\n")?;
@@ -164,4 +171,16 @@ async fn a_full_disk_refuses_the_write_and_harms_nothing_earlier() -> Result<()>
     let (_server, client) = Process::serve(folder.path(), "--data-dir data").await?;
     assert!(names(&client).await?.starts_with(&answered));
     Ok(())
+}
+
+/// `tests/fixtures/format/v1` continues `v1.rewind`, and is opened as a copy, since sled writes to what it opens.
+#[tokio::test]
+async fn a_folder_of_format_version_1_still_opens() -> Result<()> {
+    let (folder, fixtures) = (tempdir()?, Path::new("tests/fixtures/format"));
+    assert!(Command::new("cp").arg("-R").arg(fixtures.join("v1")).arg(folder.path()).status()?.success());
+    let cluster = Cluster::builder().build_in(folder.path().join("v1"))?;
+
+    assert!(cluster.history().events().starts_with(&Recording::open(fixtures.join("v1.rewind"))?.history().events()));
+    assert_eq!(cluster.now().object("configmap", "default", "later")?.at("data.from"), "a folder");
+    create(&cluster.client("test"), "new", "").await.map(drop)
 }
