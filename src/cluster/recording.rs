@@ -82,7 +82,7 @@ impl Cluster {
     /// Writes the whole history to a file that only its owner can read, and creates its parent folders. The file
     /// appears whole or not at all. It replaces an earlier recording, and no other file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, entries) = (path.as_ref(), self.store.whole()?.entries_from(0));
+        let (path, entries) = (path.as_ref(), self.store.entries_from(0)?);
         Recorder::create(path, Replace::Recording)
             .and_then(|recorder| recorder.save(&entries))
             .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })

@@ -26,19 +26,20 @@ pub(crate) const LENGTH_HEADER: &str = "kube-rewind-entries";
 const POLL: Duration = Duration::from_millis(50);
 
 pub(super) fn answer(store: &Arc<Store>, user: &User, request: &Parts) -> Result<Response, Status> {
-    let head = store.head();
     // The log holds every object and request, Secrets and tokens among them.
-    Access::Objects("*", Subject { group: "*", resource: "*", ..Subject::default() }).require(&head, user)?;
+    Access::Objects("*", Subject { group: "*", resource: "*", ..Subject::default() }).require(&store.head(), user)?;
     if request.method != Method::GET {
         return Err(Status::no_such_method());
     }
     let follows = Query::of(request.uri.path_and_query().map_or("", |uri| uri.as_str())).flag("follow") == Some(true);
+    let head = store.whole().map_err(Status::internal)?;
     let start = Some((store.clone(), Sender::default(), head.entries_from(0).into_iter(), head.length()));
     let frames = stream::unfold(start, move |state| async move {
         let (store, mut sender, mut unsent, mut length) = state?;
         while follows && unsent.len() == 0 {
             tokio::time::sleep(POLL).await;
-            unsent = store.head().entries_from(length).into_iter();
+            unsent = store.entries_from(length).ok()?.into_iter();
+            store.flushed().await.ok()?;
             length += unsent.len();
         }
         if unsent.len() == 0 {

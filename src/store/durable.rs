@@ -5,7 +5,11 @@ use std::io;
 #[cfg(feature = "durable")]
 use super::Archive;
 use super::Store;
-use crate::{Error, log::Revision, projection::View};
+use crate::{
+    Error,
+    log::{Entry, Revision},
+    projection::View,
+};
 
 impl Store {
     /// From now on the log is kept in `archive`, which is new or holds the start of this very log.
@@ -23,6 +27,21 @@ impl Store {
             return archive.whole(&head);
         }
         Ok(head)
+    }
+
+    /// The log from position `start` on.
+    pub(crate) fn entries_from(&self, start: usize) -> Result<Vec<Entry>, Error> {
+        let head = self.head();
+        let (revision, floor) = head.floor();
+        if start >= floor {
+            return Ok(head.entries_from(start));
+        }
+        // Whoever follows the log is seldom more than one stretch behind.
+        let earlier = self.covering(Revision(revision.0.saturating_sub(1)), &head).ok();
+        match earlier.filter(|earlier| earlier.floor().1 <= start && earlier.length() == floor) {
+            Some(earlier) => Ok([earlier.entries_from(start), head.entries_from(floor)].concat()),
+            None => Ok(self.whole()?.entries_from(start)),
+        }
     }
 
     /// `head` if it reaches back to `revision`, or else an earlier stretch of the log that does, and ends after it.

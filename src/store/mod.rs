@@ -97,7 +97,7 @@ impl Store {
     /// Gives `journal` the log so far, and from now on each entry before its write is answered.
     pub(crate) fn add_journal(&self, mut journal: Box<dyn Journal>) -> std::io::Result<()> {
         let mut journals = self.journals.lock();
-        journal.append(&self.whole().map_err(std::io::Error::other)?.entries_from(0))?;
+        journal.append(&self.entries_from(0).map_err(std::io::Error::other)?)?;
         journals.push(journal);
         Ok(())
     }

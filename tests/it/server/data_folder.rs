@@ -66,8 +66,11 @@ async fn a_restart_continues_at_the_same_revision_with_all_history_and_watches_r
         let then = maps.list(&ListParams::default().at(&revisions[round]).matching(VersionMatch::Exact)).await?;
         assert_eq!(then.items[0].data.as_ref().unwrap()["round"], round.to_string());
     }
+    let live = command(folder.path(), "log --kubeconfig kubeconfig configmap/big -o json").output()?;
     server.stop("TERM").await?;
 
+    assert_eq!(live.stdout, command(folder.path(), "log data configmap/big -o json").output()?.stdout);
+    assert!(live.status.success() && !live.stdout.is_empty());
     let (kept, recorded) =
         (Recording::open(folder.path().join("data"))?, Recording::open(folder.path().join("all.rewind"))?);
     assert_eq!(kept.history().kind("configmap")?.namespace("default").events().len(), 30);
