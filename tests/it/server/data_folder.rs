@@ -144,7 +144,8 @@ async fn a_folder_that_is_in_use_foreign_newer_or_has_lost_an_entry_is_refused()
     assert!(Command::new("cp").arg("-R").args([&data, &copy]).status()?.success());
     bytes[last_write] ^= 1;
     fs::write(copy.join("log/db"), bytes)?;
-    assert!(refusal("serve --kubeconfig other --data-dir copy").await?.contains("copy: it is damaged: it had"));
+    let flipped = refusal("serve --kubeconfig other --data-dir copy").await?;
+    assert!(flipped.starts_with(&format!("{lead} copy: it is damaged")), "{flipped}");
     with_sled(&data, |db| db.remove(db.scan_prefix("e").keys().nth_back(1).unwrap()?))?;
     assert!(refusal("serve --kubeconfig other --data-dir data").await?.contains("is missing"));
     fs::write(data.join("FORMAT"), "kube-rewind data folder, format 1000\n")?;
