@@ -99,13 +99,24 @@ fn without_empty(mut entry: Value) -> Value {
     entry
 }
 
+/// A definition that is being deleted no longer offers writes, though it still takes updates.
+fn verbs(resource: &Resource) -> Value {
+    let is_terminating =
+        resource.custom.as_ref().is_some_and(|custom| !custom.crd.at("metadata.deletionTimestamp").is_null());
+    resource
+        .verbs
+        .iter()
+        .filter(|verb| !is_terminating || !matches!(verb.as_str(), "patch" | "create" | "update"))
+        .collect()
+}
+
 fn entry(resource: &Resource) -> Value {
     without_empty(map! {
         "name" => &resource.plural,
         "singularName" => &resource.singular,
         "namespaced" => resource.namespaced,
         "kind" => &resource.kind,
-        "verbs" => Value::from_iter(&resource.verbs),
+        "verbs" => verbs(resource),
         "shortNames" => Value::from_iter(&resource.short_names),
         "categories" => Value::from_iter(&resource.categories),
         "storageVersionHash" => &resource.storage_version_hash,
@@ -138,7 +149,7 @@ fn aggregated_entry(resource: &Resource) -> Value {
         "singularResource" => &resource.singular,
         "responseKind" => kind(own, &resource.kind),
         "scope" => if resource.namespaced { "Namespaced" } else { "Cluster" },
-        "verbs" => Value::from_iter(&resource.verbs),
+        "verbs" => verbs(resource),
         "shortNames" => Value::from_iter(&resource.short_names),
         "categories" => Value::from_iter(&resource.categories),
         "subresources" => Value::from_iter(resource.subresources.iter().map(subresource)),

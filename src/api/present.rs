@@ -10,7 +10,7 @@ use crate::{
     fields::OtherVersion,
     projection::{Version, View},
     schema::{Resource, builtin, decode, protobuf, prune},
-    value::{Value, json},
+    value::{Str, Value, json},
 };
 
 /// The object as `resource` serves it.
@@ -37,6 +37,9 @@ pub(crate) fn at_target(target: &Target, version: &Version) -> Result<Value, Sta
 /// Here and in [`to_stored`], an object whose conversion is a webhook's stays in the version that it is in.
 pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schema: bool) -> Value {
     if let Some(custom) = &resource.custom {
+        if blank_metadata(&object).next().is_some() {
+            object.slot("metadata").map_mut().retain(|_, value| !is_blank(value));
+        }
         if predates_schema {
             let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
             let _ = decode(&mut object, schema, &Value::Null);
@@ -54,6 +57,16 @@ pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schem
     object
 }
 
+/// An apply can leave `labels: {}` in a custom resource. The server stores that and hides it from readers, so the next
+/// write takes a revision even if it changes nothing that they see.
+fn blank_metadata(object: &Value) -> impl Iterator<Item = &(Str, Value)> {
+    object["metadata"].entries().iter().filter(|(_, value)| is_blank(value))
+}
+
+fn is_blank(value: &Value) -> bool {
+    matches!(value, Value::Null | Value::Map(_) | Value::List(_)) && value.is_empty()
+}
+
 /// `stored` is the object's earlier stored form, or null.
 pub(crate) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) -> Value {
     if let Some(custom) = &resource.custom {
@@ -62,7 +75,9 @@ pub(crate) fn to_stored(resource: &Resource, mut object: Value, stored: &Value) 
         }
         let is_converted = object["apiVersion"] != *resource.api_version;
         let schema = custom.schema_of(object["apiVersion"].text()).unwrap_or(&resource.schema);
+        let blanks: Vec<_> = blank_metadata(&object).filter(|_| !is_converted).cloned().collect();
         let _ = decode(&mut object, schema, if is_converted { &Value::Null } else { stored });
+        blanks.into_iter().for_each(|(field, blank)| object.slot("metadata").map_mut().insert(field, blank));
     } else if let Some(conversion) = &kinds::of(resource).conversion {
         object = (conversion.to_stored)(object);
         object.set("apiVersion", conversion.stored_as.1);

@@ -22,6 +22,9 @@ pub(crate) fn deprecation(target: &Target) -> Option<String> {
 }
 
 pub(crate) fn get(head: &View, target: &Target, query: &Query) -> Result<Arc<Version>, Status> {
+    if query.flag("export") == Some(true) {
+        return Err(Status::bad_request("the export parameter, deprecated since v1.14, is no longer supported"));
+    }
     reached(head, query.revision()?)?;
     head.get(&target.key()).ok_or_else(|| Status::not_found(target.named()))
 }
@@ -108,7 +111,10 @@ pub(crate) fn list(
 ) -> Result<Page, Status> {
     let (filter, limit) = (Filter::new(target, query)?, query.int("limit")?);
     check_options("ListOptions", &query.0, check_list)?;
-    let asked = query.revision()?;
+    query.int("timeoutSeconds")?;
+    let asked = query
+        .revision()
+        .map_err(|why| Status::bad_request(format_args!("invalid resource version: {}", why.message())))?;
     // "Any version" is served from a real server's cache, which does not page.
     let limit =
         limit.and_then(|limit| usize::try_from(limit).ok()).filter(|limit| *limit > 0 && asked != Some(Revision(0)));
@@ -135,7 +141,9 @@ pub(crate) fn list(
     let items: Vec<_> =
         rest.by_ref().filter(|version| filter.matches(version)).take(limit.unwrap_or(usize::MAX)).collect();
     let mut metadata = map! {"resourceVersion" => view.revision().to_str()};
-    if let Some(last) = items.last().filter(|_| rest.len() > 0) {
+    if let Some(last) = items.last().filter(|_| {
+        rest.len() > 0 && (target.namespace.is_empty() && target.resource.namespaced || !filter.fields.names_one())
+    }) {
         metadata.set("continue", token(view.revision().0 as i64, last.key()));
         if filter.labels.is_empty() && filter.fields.is_empty() {
             metadata.set("remainingItemCount", rest.len() as i64);

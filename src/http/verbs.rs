@@ -15,6 +15,7 @@ use crate::{
     api::{Query, Status, Target, User, Write, read, webhook::conversion},
     log::{FaultKind, Note, Request, Verb},
     projection::{Version, View},
+    schema::check::names,
     store::{Life, Payload, Store, Watcher},
     value::Str,
 };
@@ -48,6 +49,9 @@ impl Exchange<'_> {
         self.warnings.extend(read::deprecation(&target));
         let (is_object, resource) = (!target.name.is_empty(), &target.resource);
         let has_namespace = !resource.namespaced || !target.namespace.is_empty();
+        if let Some(why) = names::path_segment(&target.name).first().filter(|_| self.request.method != Method::PATCH) {
+            return Err(Status::bad_request(format_args!("Name parameter invalid: {:?}: {why}", target.name)));
+        }
         let (name, verb) = match self.request.method {
             Method::GET => (if is_object { "get" } else { "list" }, None),
             Method::POST if has_namespace && is_object != target.subresource.is_empty() => {

@@ -16,7 +16,7 @@ mod resource;
 pub(crate) mod time;
 
 pub(crate) use decode::{decode, prune};
-pub(crate) use go_json::go_json;
+pub(crate) use go_json::{go_json, go_syntax_fault, go_type_fault};
 pub(crate) use go_scalar::{BASE64, DecodeError};
 pub(crate) use node::{Field, ListSchema, ListType, ObjectSchema, Scalar, Schema, SchemaRef};
 pub(crate) use resource::{Resource, Subresource};

@@ -46,9 +46,9 @@ impl Value {
         }
     }
 
-    /// Sets `path` if it is missing, null or `""`.
+    /// Sets `path` if it is missing or null.
     pub(crate) fn fill(&mut self, path: &str, value: impl Into<Value>) {
-        if matches!(self.at(path), Value::Null) || self.at(path).as_str() == Some("") {
+        if self.at(path).is_null() {
             *self.slot(path) = value.into();
         }
     }

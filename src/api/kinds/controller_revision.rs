@@ -7,7 +7,7 @@ pub(super) static KIND: Kind = Kind { validate, ..Kind::PLAIN };
 fn validate(revision: Check) {
     let data = revision.at("data");
     revision.at("revision").non_negative();
-    if data.value.is_null() {
+    if data.value.is_null() && revision.old().is_none() {
         data.missing("data is mandatory");
     } else if data.value.as_map().is_none() && revision.old().is_none() {
         data.missing("data must be a valid JSON object");

@@ -63,6 +63,7 @@ fn keep_template_generation(_: &mut Transaction, set: &mut Value, old: Option<&V
 fn validate(set: Check) {
     let spec = set.at("spec");
     let (selector, template) = (spec.at("selector"), spec.at("template"));
+    selector.immutable();
     selectors::label_selector(selector);
     if selectors::is_usable(selector.value) {
         workload::selects_template(selector.value, template);
@@ -73,7 +74,7 @@ fn validate(set: Check) {
     spec.at("minReadySeconds").non_negative();
     strategy(spec.at("updateStrategy"));
     spec.at("revisionHistoryLimit").non_negative();
-    selector.immutable();
+
     workload::warn_about_template(set, "spec.template");
 }
 

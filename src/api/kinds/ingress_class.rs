@@ -15,6 +15,7 @@ pub(super) static KIND: Kind = Kind {
 
 fn validate(root: Check) {
     let controller = root.at("spec.controller");
+    controller.immutable();
     if controller.text().len() > 250 {
         controller.too_long(250);
     }
@@ -30,5 +31,4 @@ fn validate(root: Check) {
             _ => {}
         }
     }
-    controller.immutable();
 }

@@ -51,6 +51,7 @@ mod storage_class;
 mod token;
 mod volume_attachment;
 mod volume_attributes_class;
+mod volume_source;
 mod webhook_configuration;
 mod workload;
 

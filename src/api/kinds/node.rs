@@ -23,7 +23,14 @@ pub(super) static KIND: Kind = Kind {
         Ok(())
     },
     validate,
-    parts: &[Part { validate: validate_update, ..Part::STATUS }],
+    parts: &[Part {
+        prepare: |_, node, _| {
+            node.remove("status.config");
+            Ok(())
+        },
+        validate: validate_update,
+        ..Part::STATUS
+    }],
     keeps_status_on_create: true,
     selectable: &[("spec.unschedulable", "spec.unschedulable", "false")],
     reruns: Rerun::METADATA_THEN_CHANGE,

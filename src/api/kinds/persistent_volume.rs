@@ -1,9 +1,9 @@
 //! PersistentVolume.
 
 use super::{
-    csi_driver,
     node::deprecated_node_label,
     persistent_volume_claim::{access_modes, protect, warn_about_class_annotation},
+    volume_source,
 };
 use crate::{
     api::{
@@ -14,30 +14,12 @@ use crate::{
     value::Value,
 };
 
-/// In the order that the server checks them: each source, the name in its causes, and its required fields.
-const SOURCES: [(&str, &str, &[&str]); 22] = [
-    ("hostPath", "hostPath", &["path"]),
-    ("gcePersistentDisk", "gcePersistentDisk", &["pdName"]),
-    ("awsElasticBlockStore", "awsElasticBlockStore", &["volumeID"]),
-    ("glusterfs", "glusterfs", &["endpoints", "path"]),
-    ("flocker", "flocker", &[]),
-    ("nfs", "nfs", &["server", "path"]),
-    ("rbd", "rbd", &["monitors", "image"]),
-    ("quobyte", "quobyte", &["volume"]),
-    ("cephfs", "cephFS", &["monitors"]),
-    ("iscsi", "iscsi", &["targetPortal", "iqn"]),
-    ("cinder", "cinder", &["volumeID"]),
-    ("fc", "fc", &[]),
-    ("flexVolume", "flexVolume", &["driver"]),
-    ("azureFile", "azureFile", &["secretName", "shareName"]),
-    ("vsphereVolume", "vsphereVolume", &["volumePath"]),
-    ("photonPersistentDisk", "photonPersistentDisk", &["pdID"]),
-    ("portworxVolume", "portworxVolume", &["volumeID"]),
-    ("azureDisk", "azureDisk", &["diskName", "diskURI"]),
-    ("scaleIO", "scaleIO", &["gateway", "system", "volumeName"]),
-    ("local", "local", &["path"]),
-    ("storageos", "storageos", &["volumeName"]),
-    ("csi", "csi", &[]),
+/// In the order that the server checks them.
+#[rustfmt::skip]
+const SOURCES: [&str; 22] = [
+    "hostPath", "gcePersistentDisk", "awsElasticBlockStore", "glusterfs", "flocker", "nfs", "rbd", "quobyte", "cephfs",
+    "iscsi", "cinder", "fc", "flexVolume", "azureFile", "vsphereVolume", "photonPersistentDisk", "portworxVolume",
+    "azureDisk", "scaleIO", "local", "storageos", "csi",
 ];
 const RETIRED: [(&str, &str); 6] = [
     ("cephfs", "deprecated in v1.28, non-functional in v1.31+"),
@@ -47,8 +29,6 @@ const RETIRED: [(&str, &str); 6] = [
     ("glusterfs", "deprecated in v1.25, non-functional in v1.26+"),
     ("rbd", "deprecated in v1.28, non-functional in v1.31+"),
 ];
-const HOST_PATH_TYPES: [&str; 8] =
-    ["", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"];
 
 pub(super) static KIND: Kind = Kind {
     defaults: &[
@@ -108,7 +88,7 @@ fn validate(root: Check) {
     if old.at("csi.controllerExpandSecretRef").is_null() {
         sent.remove("csi.controllerExpandSecretRef");
     }
-    if SOURCES.iter().any(|(source, ..)| sent[*source] != old[*source]) {
+    if SOURCES.iter().any(|source| sent[*source] != old[*source]) {
         spec.member("persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
     }
     root.at("spec.volumeMode").shown_as("volumeMode").immutable();
@@ -182,28 +162,20 @@ fn validate_spec(spec: Check) {
 }
 
 fn sources(spec: Check) {
-    let mut given = SOURCES.iter().filter(|(name, ..)| !spec.value[*name].is_null());
-    let Some((name, _, required)) = given.next() else { return spec.missing("must specify a volume type") };
-    let source = spec.at(name).shown_as(if *name == "gcePersistentDisk" { "persistentDisk" } else { name });
-    required.iter().for_each(|field| _ = source.at(field).required());
-    let path = source.at("path");
-    if matches!(*name, "hostPath" | "local") {
-        path.must(!path.text().split('/').any(|step| step == ".."), "must not contain '..'");
-    }
-    match *name {
-        "hostPath" if !path.value.is_empty() => drop(source.at("type").one_of(&HOST_PATH_TYPES)),
-        "nfs" => drop(path.must(path.text().starts_with('/'), "must be an absolute path")),
+    let mut given = SOURCES.into_iter().filter(|name| !spec.value[*name].is_null());
+    let Some(name) = given.next() else { return spec.missing("must specify a volume type") };
+    volume_source::check(spec, name);
+    match name {
         "local" if spec.value["nodeAffinity"].is_null() => {
             spec.at("nodeAffinity").missing("Local volume requires node affinity")
         }
-        "csi" => csi(source),
+        "csi" => csi(spec.at(name)),
         _ => {}
     }
-    given.for_each(|(_, shown, _)| spec.member(shown).forbidden("may not specify more than 1 volume type"));
+    given.for_each(|name| volume_source::refuse_as_second(spec, name));
 }
 
 fn csi(source: Check) {
-    csi_driver::driver_name(source.at("driver"));
     source.at("volumeHandle").required();
     for secret in
         ["controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef", "nodeExpandSecretRef"]

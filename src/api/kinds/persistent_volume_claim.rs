@@ -70,7 +70,9 @@ fn admit(tx: &mut Transaction, claim: &mut Value, old: Option<&Value>) -> Result
 /// Drops sources that the server does not support, and keeps the two source fields alike.
 fn prepare(_: &mut Transaction, claim: &mut Value, old: Option<&Value>) -> Result<(), Status> {
     claim.fill("status.phase", "Pending");
-    if !claim.at("spec.dataSourceRef.namespace").is_empty() {
+    if !claim.at("spec.dataSourceRef.namespace").is_empty()
+        && old.is_none_or(|old| old.at("spec.dataSourceRef").is_null())
+    {
         claim.remove("spec.dataSourceRef");
     }
     let (source, reference) = (claim.at("spec.dataSource").clone(), claim.at("spec.dataSourceRef").clone());
@@ -130,7 +132,7 @@ fn validate(root: Check) {
         && attributes.value.is_empty()
         && !old.at("status.currentVolumeAttributesClassName").is_null()
     {
-        let to = if attributes.value.is_null() { "nil" } else { "an empty string" };
+        let to = if attributes.value.is_null() { "nil" } else { "empty string" };
         attributes.forbidden(format_args!(
             "update to {to} is forbidden when status.currentVolumeAttributesClassName is not nil"
         ));
@@ -172,6 +174,7 @@ pub(super) fn validate_spec(spec: Check) {
             source.invalid_showing(source.at("kind"), detail);
         }
         source.at("apiGroup").unless_empty(names::dns_subdomain);
+        source.at("namespace").unless_empty(names::dns_label);
     }
     let [source, reference] = sources.map(|source| source.value);
     if !source.is_null()

@@ -14,11 +14,7 @@ const SYSTEM: [(&str, i64); 2] = [("system-node-critical", 2_000_001_000), ("sys
 const HIGHEST_FOR_USERS: i64 = 1_000_000_000;
 
 pub(super) static KIND: Kind = Kind {
-    defaults: &[("scheduling.v1.PriorityClass", |class| {
-        if class["preemptionPolicy"].is_null() {
-            class.set("preemptionPolicy", "PreemptLowerPriority");
-        }
-    })],
+    defaults: &[("scheduling.v1.PriorityClass", |class| class.fill("preemptionPolicy", "PreemptLowerPriority"))],
     generation: Generation::Follows(&[]),
     validate,
     reruns: Rerun::CHANGE,

@@ -9,7 +9,11 @@ const GROUP: &str = "rbac.authorization.k8s.io";
 
 pub(super) static KIND: Kind = Kind {
     defaults: &[
-        ("rbac.v1.RoleRef", |role| role.fill("apiGroup", GROUP)),
+        ("rbac.v1.RoleRef", |role| {
+            if role["apiGroup"].is_empty() {
+                role.set("apiGroup", GROUP)
+            }
+        }),
         ("rbac.v1.Subject", |subject| {
             if matches!(subject["kind"].text(), "User" | "Group") {
                 subject.fill("apiGroup", GROUP);

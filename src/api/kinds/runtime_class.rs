@@ -20,7 +20,7 @@ fn validate(class: Check) {
     class.if_set("overhead.podFixed", |fixed| pod::check_overhead(fixed.shown_as("overhead")));
     metadata::labels(scheduling.at("nodeSelector"));
     let tolerations = scheduling.at("tolerations");
-    tolerations.items().for_each(pod::check_toleration);
+    tolerations.shown_as("tolerations.tolerations").items().for_each(pod::check_toleration);
     let mut seen = std::collections::BTreeSet::new();
     for toleration in tolerations.items() {
         if !seen.insert(["key", "operator", "value", "effect"].map(|field| toleration.value[field].text())) {

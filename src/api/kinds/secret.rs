@@ -8,6 +8,7 @@ use crate::{
     schema::{
         BASE64,
         check::{Check, names, pem},
+        go_syntax_fault, go_type_fault,
     },
     value::{Value, json},
 };
@@ -61,17 +62,8 @@ fn json_object(entry: Check) {
     let bytes = BASE64.decode(entry.text()).unwrap_or_default();
     let why = match json::parse(&bytes).map(|parsed| parsed.value) {
         Ok(Value::Map(_) | Value::Null) => return,
-        Ok(other) => {
-            let name = other.type_name().replace("integer", "number").replace("boolean", "bool");
-            format!("json: cannot unmarshal {name} into Go value of type map[string]interface {{}}")
-        }
-        Err(error) if error.is_eof() => "unexpected end of JSON input".into(),
-        Err(error) => {
-            let line = bytes.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-            let letter = char::from(*line.get(error.column().saturating_sub(1)).unwrap_or(&b' '));
-            let wanted = if error.to_string().starts_with("key") { "object key string" } else { "value" };
-            format!("invalid character {letter:?} looking for beginning of {wanted}")
-        }
+        Ok(other) => go_type_fault(&other, "map[string]interface {}"),
+        Err(error) => go_syntax_fault(&bytes, &error),
     };
     entry.invalid_text("<secret contents redacted>", why);
 }

@@ -70,6 +70,7 @@ fn validate(set: Check) {
         workload::selects_template(selector.value, template);
         if !template.is_settled() {
             pod::check_template(template.holding(&with_claims_as_volumes(spec.value)));
+            pod::check_template_metadata(template);
         }
     }
     workload::runs_for_ever(template, "StatefulSet");
@@ -98,6 +99,10 @@ fn with_claims_as_volumes(spec: &Value) -> Value {
         if !volumes.iter().any(|volume| volume["name"] == name) {
             volumes.push(map! {"name" => name, "persistentVolumeClaim" => map! {"claimName" => name}});
         }
+    }
+    // The controller sets these, whatever the template says.
+    for field in ["spec.hostname", "spec.subdomain"] {
+        template.remove(field);
     }
     if !volumes.is_empty() {
         let own = template.at("spec.volumes").items().iter();

@@ -24,7 +24,9 @@ pub(super) static KIND: Kind = Kind {
 fn validate(root: Check) {
     provisioner(root.at("provisioner"));
     parameters(root.at("parameters"));
-    root.at("reclaimPolicy").one_of(&["Delete", "Retain"]);
+    if !root.value["reclaimPolicy"].is_empty() {
+        root.at("reclaimPolicy").one_of(&["Delete", "Retain"]);
+    }
     root.at("volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"]);
     topologies(root.at("allowedTopologies"));
     for field in ["parameters", "provisioner", "reclaimPolicy"].into_iter().filter(|field| root.at(field).changed()) {

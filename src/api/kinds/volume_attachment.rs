@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) static KIND: Kind = Kind {
     validate,
-    reruns: Rerun::WHOLE_THEN_METADATA,
+    reruns: &[Rerun::Metadata, Rerun::Metadata],
     parts: &[Part { prepare: drop_error_codes, validate: validate_status, reruns: &[], ..Part::ONLY_STATUS }],
     updates_without_version: false,
     deletion: Deletion::RETURNS_OBJECT,

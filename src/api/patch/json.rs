@@ -1,5 +1,5 @@
 //! JSON patch (RFC 6902), as lenient as the server's: indexes may be negative, `replace` may create a member, and a
-//! missing member tests equal to null.
+//! missing member reads as null.
 
 use crate::{
     api::Status,
@@ -28,11 +28,12 @@ fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()
         "remove" => return remove(target, &path).map(drop),
         "test" => {
             let found = match path.split_last() {
-                Some((last, parents)) => find(target, parents).map(|parent| child(parent, last).unwrap_or_default())?,
+                Some((last, parents)) => find(target, parents).and_then(|parent| member_or_null(parent, last))?,
                 None => target,
             };
             return (*found == operation["value"]).then_some(());
         }
+        "add" if path.is_empty() => return None,
         "add" => operation["value"].clone(),
         "replace" => {
             let is_item = path
@@ -46,7 +47,9 @@ fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()
         }
         "move" => remove(target, &pointer(&operation["from"])?)?,
         "copy" => {
-            let value = find(target, &pointer(&operation["from"])?)?;
+            let from = pointer(&operation["from"])?;
+            let (last, parents) = from.split_last()?;
+            let value = member_or_null(find(target, parents)?, last)?;
             *copied += value.to_string().len();
             (*copied <= MOST_COPIED_BYTES).then(|| value.clone())?
         }
@@ -78,6 +81,10 @@ fn child<'a>(parent: &'a Value, token: &str) -> Option<&'a Value> {
         Value::List(items) => Some(&items[index(token, items.len())?]),
         _ => parent.get(token),
     }
+}
+
+fn member_or_null<'a>(parent: &'a Value, token: &str) -> Option<&'a Value> {
+    child(parent, token).or(parent.as_map().map(|_| &Value::Null))
 }
 
 fn find<'a>(root: &'a Value, path: &[String]) -> Option<&'a Value> {

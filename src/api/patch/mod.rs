@@ -11,7 +11,14 @@ use crate::value::Value;
 
 /// JSON merge patch (RFC 7386).
 pub(super) fn merge_patch(target: &mut Value, patch: &Value) {
-    let Value::Map(patch) = patch else { return *target = patch.clone() };
+    let Value::Map(patch) = patch else {
+        let is_pruned = target.as_map().is_none();
+        *target = patch.clone();
+        if is_pruned {
+            drop_null_members(target);
+        }
+        return;
+    };
     let target = target.map_mut();
     target.prepare(patch.entries().iter().map(|(key, value)| (key, !value.is_null())));
     for (key, value) in patch.entries() {
@@ -20,5 +27,17 @@ pub(super) fn merge_patch(target: &mut Value, patch: &Value) {
         } else {
             merge_patch(target.slot(key.clone()), value);
         }
+    }
+}
+
+/// Unlike the RFC, the server also does this to the objects in a list.
+fn drop_null_members(value: &mut Value) {
+    match value {
+        Value::List(items) => items.make_mut().iter_mut().for_each(drop_null_members),
+        Value::Map(map) => map.retain(|_, member| {
+            drop_null_members(member);
+            !member.is_null()
+        }),
+        _ => {}
     }
 }

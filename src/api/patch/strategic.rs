@@ -1,6 +1,6 @@
 //! Strategic merge patch: a merge patch in which some lists merge by a key, steered by `$` directives.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use crate::{
     api::Status,
@@ -131,6 +131,8 @@ fn merge_list(
         return Ok(merged.into());
     }
     let named_ids = named_ids.collect::<Result<Vec<_>, _>>()?;
+    // An item that is deleted and added again loses its place.
+    let old = if order.is_none() { Cow::Owned(merged.clone()) } else { Cow::Borrowed(old) };
     let mut places = first_places(merged.iter().map(|item| identity(item).unwrap_or_default()));
     for (item, id) in named.iter().zip(&named_ids).filter(|_| !replaced) {
         match places.get(id) {
@@ -154,7 +156,7 @@ fn merge_list(
             "The order in patch list:\n{patch}\n doesn't match $setElementOrder list:\n{order}\n"
         )));
     }
-    Ok(arrange(merged, old, wanted, |item| identity(item).unwrap_or_default()))
+    Ok(arrange(merged, &old, wanted, |item| identity(item).unwrap_or_default()))
 }
 
 fn first_places(ids: impl Iterator<Item = Value>) -> BTreeMap<Value, usize> {
@@ -168,9 +170,10 @@ fn first_places(ids: impl Iterator<Item = Value>) -> BTreeMap<Value, usize> {
 /// Puts the items that `wanted` names in that order. Any other goes ahead of a named one only if it stood ahead before.
 fn arrange(items: Vec<Value>, old: &[Value], wanted: Vec<Value>, identity: impl Fn(&Value) -> Value) -> List {
     let (wanted, before) = (first_places(wanted.into_iter()), first_places(old.iter().map(&identity)));
-    let (mut named, others): (Vec<_>, Vec<_>) =
+    let (mut named, mut others): (Vec<_>, Vec<_>) =
         items.into_iter().partition(|item| wanted.contains_key(&identity(item)));
     named.sort_by_key(|item| wanted[&identity(item)]);
+    others.sort_by_key(|item| before.get(&identity(item)));
     let (mut out, mut others) = (List::new(), others.into_iter().peekable());
     for item in named {
         let stood_ahead =

@@ -38,12 +38,17 @@ impl FieldSelector {
                 split.ok_or_else(|| format!("invalid selector: '{selector}'; can't understand '{term}'"))?;
             Ok(Term { text: unescape(text)?, field: selectable(resource, label)?, is_equal: operator != "!=" })
         };
-        terms.filter(|term| !term.is_empty()).map(term).collect::<Result<_, _>>().map(FieldSelector)
+        terms.filter(|term| !matches!(*term, "" | "=")).map(term).collect::<Result<_, _>>().map(FieldSelector)
     }
 
     pub(crate) fn only_name(mut self, name: &str) -> FieldSelector {
         self.0.push(Term { field: ("metadata.name".into(), ""), text: name.into(), is_equal: true });
         self
+    }
+
+    /// Whether it asks for one name, which the server looks up in place of listing.
+    pub(crate) fn names_one(&self) -> bool {
+        self.0.iter().any(|term| term.is_equal && term.field.0 == "metadata.name")
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -99,6 +104,12 @@ fn selectable(resource: &Resource, label: &str) -> Result<(Str, &'static str), S
         None if of_kind.is_empty() && resource.custom.is_none() => {
             Err(format!(r#"{label:?} is not a known field selector: only "metadata.name", "metadata.namespace""#))
         }
-        None => Err(format!("field label not supported: {label}")),
+        None => Err(match resource.plural.as_str() {
+            "jobs" if resource.custom.is_none() => format!("field label {label:?} not supported for Job"),
+            "resourceslices" if resource.custom.is_none() => {
+                format!("field label not supported for {}, Kind={}: {label}", resource.api_version, resource.kind)
+            }
+            _ => format!("field label not supported: {label}"),
+        }),
     }
 }

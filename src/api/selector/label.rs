@@ -115,8 +115,12 @@ fn requirement<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Resu
     let is_negated = tokens.next_if_eq(&"!").is_some();
     let key = tokens.next_if(|token| !is_symbol(token)).ok_or_else(|| expected(tokens.next(), "identifier"))?;
     follows("<nil>", key, names::qualified_name)?;
+    let is_set = matches!(tokens.peek(), Some(&("in" | "notin")));
     let value = |tokens: &mut Peekable<_>| {
         let value: &str = tokens.next_if(|token: &&str| !is_symbol(token)).unwrap_or("");
+        if let Some(token) = tokens.peek().filter(|token| value.is_empty() && !matches!(**token, "," | ")")) {
+            return Err(expected(Some(token), if is_set { "',', ')' or identifier" } else { "identifier" }));
+        }
         follows(&format!("values[0][{key}]"), value, names::label_value).map(|()| Str::from(value))
     };
     let test = match tokens.next_if(|token| !is_negated && *token != ",") {

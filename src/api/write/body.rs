@@ -3,9 +3,15 @@
 use crate::{
     api::{Status, Transaction},
     log::{Request, Verb},
-    schema::protobuf::{self, Envelope},
+    schema::{
+        go_syntax_fault, go_type_fault,
+        protobuf::{self, Envelope},
+    },
     value::{Value, go_quote, json, yaml},
 };
+
+const TYPE_META: &str =
+    r#"struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#;
 
 pub(super) struct Body {
     pub value: Value,
@@ -19,20 +25,20 @@ enum Syntax {
 }
 
 impl Body {
-    /// The body of a create, update or delete, by its media type. `expected` is the `apiVersion` and `kind` that it
-    /// should have, unless those are a custom resource's.
-    pub(super) fn of_object(request: &Request, expected: Option<(&str, &str)>) -> Result<Body, Status> {
+    /// The body of a create, update or delete, by its media type. It should be a `kind` of `api_version`,
+    /// which is missing for a custom resource.
+    pub(super) fn of_object(request: &Request, api_version: Option<&str>, kind: &str) -> Result<Body, Status> {
         match request.content_type.as_str() {
             protobuf::MEDIA_TYPE => {
-                let expected =
-                    expected.ok_or_else(|| Status::unsupported_media_type("application/json, application/yaml"))?;
-                Body::protobuf(&request.body, expected).map_err(Status::bad_request)
+                let api_version =
+                    api_version.ok_or_else(|| Status::unsupported_media_type("application/json, application/yaml"))?;
+                Body::protobuf(&request.body, (api_version, kind)).map_err(Status::bad_request)
             }
-            "" | "application/json" => Body::json(&request.body).map_err(|error| {
-                Status::bad_request(format_args!(
-                    "the object provided is unrecognized: couldn't get version/kind; json parse error: {error}"
-                ))
-            }),
+            "" | "application/json" => {
+                Body::json(&request.body).and_then(|body| body.of_type("object", TYPE_META)).map_err(|error| {
+                    unrecognized(request, kind, format_args!("couldn't get version/kind; json parse error: {error}"))
+                })
+            }
             "application/yaml" => Body::yaml(&request.body).map_err(Status::bad_request),
             _ => Err(Status::unsupported_media_type(
                 "application/json, application/yaml, application/vnd.kubernetes.protobuf",
@@ -41,21 +47,32 @@ impl Body {
     }
 
     pub(super) fn of_patch(verb: Verb, request: &Request) -> Result<Body, Status> {
+        let text = &request.body;
         let (lead, body) = match verb {
             // JSON is YAML, and far quicker to read as JSON.
-            Verb::Apply => ("error decoding YAML", Body::json(&request.body).or_else(|_| Body::yaml(&request.body))),
-            _ => ("error decoding patch", Body::json(&request.body)),
+            Verb::Apply => ("error decoding YAML: ", Body::json(text).or_else(|_| Body::yaml(text))),
+            Verb::StrategicPatch => ("", Body::json(text)),
+            _ => ("error decoding patch: ", Body::json(text)),
         };
-        let wanted = if verb == Verb::JsonPatch { "array" } else { "object" };
-        let body = body.and_then(|body| match body.value.type_name() {
-            found if found == wanted || (found == "null" && verb == Verb::Apply) => Ok(body),
-            found => Err(format!("json: cannot unmarshal {found} into an {wanted}")),
+        let body = body.and_then(|body| match verb {
+            Verb::JsonPatch => body.of_type("array", "[]handlers.jsonPatchOp"),
+            _ => body.of_type("object", "map[string]interface {}"),
         });
-        body.map_err(|why| Status::bad_request(format_args!("{lead}: {why}")))
+        body.map_err(|why| Status::bad_request(format_args!("{lead}{why}")))
+    }
+
+    /// Go reads a null as nothing at all.
+    fn of_type(self, wanted: &str, go_type: &str) -> Result<Body, String> {
+        if self.value.is_null() || self.value.type_name() == wanted {
+            Ok(self)
+        } else {
+            Err(go_type_fault(&self.value, go_type))
+        }
     }
 
     fn json(text: &[u8]) -> Result<Body, String> {
-        let json::Parsed { value, has_duplicate_keys } = json::parse(text).map_err(|error| error.to_string())?;
+        let json::Parsed { value, has_duplicate_keys } =
+            json::parse(text).map_err(|error| go_syntax_fault(text, &error))?;
         Ok(Body { value, syntax: Syntax::Json { has_duplicate_keys } })
     }
 
@@ -106,6 +123,11 @@ impl Body {
         complaints.extend(unknown.iter().map(|path| unknown_field(path)));
         complaints
     }
+}
+
+pub(super) fn unrecognized(request: &Request, kind: &str, why: impl std::fmt::Display) -> Status {
+    let start = glimpse(&request.body);
+    Status::bad_request(format_args!("the object provided is unrecognized (must be of type {kind}): {why} ({start})"))
 }
 
 /// The start of a body that cannot be read, as the server quotes it.

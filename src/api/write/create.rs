@@ -30,6 +30,7 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, mut ownership }: 
     admission::admit(tx, &mut object, None)?;
     webhook::mutate(tx, Some((&mut object, &mut ownership)), None, &Value::Null)?;
 
+    object.remove("metadata.selfLink");
     let last = identify(tx, &mut object);
     (kind.prepare)(tx, &mut object, None)?;
     validate(tx, "", &object, None)?;
@@ -51,6 +52,7 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, mut ownership }: 
     if tx.dry_run {
         let mut object = tx.served_unstored(stored)?;
         ownership.attach(&mut object);
+        sent_version.into_iter().for_each(|version| object.set("metadata.resourceVersion", version));
         return Ok(Reply::Value(201, object));
     }
     tx.store(None, &Parts::split(stored, ownership));

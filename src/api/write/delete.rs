@@ -108,12 +108,12 @@ fn options(tx: &mut Transaction) -> Result<Value, Status> {
             "dryRun" => &query.0["dryRun"],
             "propagationPolicy" => &query.0["propagationPolicy"],
             "gracePeriodSeconds" => query.int("gracePeriodSeconds")?,
-            "orphanDependents" => query.flag("orphanDependents"),
+            "orphanDependents" => query.flag("orphanDependents"), "preconditions" => map! {"resourceVersion" => &query.0["resourceVersion"], "uid" => &query.0["uid"]},
         }
     } else {
-        Body::of_object(request, Some(("v1", "DeleteOptions")))?.value
+        Body::of_object(request, Some("v1"), "DeleteOptions")?.value
     };
-    decode(&mut options, builtin::named("meta.v1.DeleteOptions"), &Value::Null).map_err(Status::bad_request)?;
+    decode(&mut options, builtin::named("meta.v1.DeleteOptions"), &Value::Null).map_err(Status::unclassified)?;
     tx.dry_run = !options["dryRun"].is_empty();
     check_options("DeleteOptions", &options, |options| {
         if let Some(policy) = options.at("propagationPolicy").present() {
@@ -136,6 +136,12 @@ fn check_preconditions(tx: &Transaction, preconditions: &Value, object: &Value) 
         let have = object["metadata"][field].text();
         if let Some(wanted) = preconditions[field].as_str().filter(|wanted| *wanted != have) {
             let resource = &tx.write.target.resource;
+            if kinds::of(resource).deletion.terminate.is_some() {
+                let why = format_args!(
+                    "Precondition failed: {name} in precondition: {wanted}, {name} in object meta: {have}"
+                );
+                return Err(Status::conflict(tx.write.target.named(), why));
+            }
             let why = format_args!(
                 "the {name} in the precondition ({wanted}) does not match the {name} in record ({have}). The object might have been {guess}"
             );

@@ -10,7 +10,7 @@ use crate::{
         check::{Problem, Reason},
         decode,
     },
-    value::{Str, Value, go_quote, json, map},
+    value::{List, Str, Value, go_quote, json, map},
 };
 
 /// An object without its `managedFields`, and those.
@@ -70,6 +70,27 @@ impl<'a> Shape<'a> {
         Ok(unknown)
     }
 
+    /// Leaves in place the empty lists that Go prints, which the field manager tells from the null that is stored.
+    fn decode_for_update(&self, object: &mut Value, live: &Value) -> Result<Vec<String>, DecodeError> {
+        let sent_empty = self.empty_lists(object);
+        let unknown = self.decode(object, live)?;
+        for (holder, name) in sent_empty {
+            replace_member(object, holder, &name, Value::List(List::new()));
+        }
+        Ok(unknown)
+    }
+
+    /// Lists that are always printed and may be empty lie no deeper than this.
+    fn empty_lists(&self, object: &Value) -> Vec<(&'static str, Str)> {
+        let mut paths = Vec::new();
+        for (prefix, holder) in [("", object), ("spec", &object["spec"])].into_iter().filter(|_| !self.is_custom) {
+            let empty =
+                holder.entries().iter().filter(|(_, value)| matches!(value, Value::List(items) if items.is_empty()));
+            paths.extend(empty.map(|(name, _)| (prefix, name.clone())));
+        }
+        paths
+    }
+
     fn undecodable(&self, object: &Value, why: impl std::fmt::Display) -> Status {
         let given = |key: &str, default| Some(object[key].text()).filter(|text| !text.is_empty()).unwrap_or(default);
         let version = given("apiVersion", &self.api_version).rsplit('/').next().unwrap_or("");
@@ -104,6 +125,14 @@ impl<'a> Shape<'a> {
     }
 }
 
+/// `holder` is empty for the object itself.
+fn replace_member(object: &mut Value, holder: &str, name: &str, value: Value) {
+    let holder = if holder.is_empty() { object } else { object.slot(holder) };
+    if holder.get(name).is_some() {
+        holder.set(name, value);
+    }
+}
+
 /// The decoded body of a `POST` that stores nothing.
 pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
     let mut body = sent_object(tx, &Value::Null)?;
@@ -117,18 +146,17 @@ pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
 /// The decoded body of a `POST` or `PUT`.
 pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, Status> {
     let (write, shape) = (tx.write, Shape::of(&tx.write.target));
-    let mut body = Body::of_object(&write.request, (!shape.is_custom).then_some((&shape.api_version, shape.kind)))?;
+    let mut body = Body::of_object(&write.request, (!shape.is_custom).then_some(&shape.api_version), shape.kind)?;
     let mut object = std::mem::take(&mut body.value);
-    if object.as_map().is_none() {
-        return Err(Status::bad_request(format_args!(
-            "the object provided is unrecognized (must be of type {})",
-            shape.kind
-        )));
+    if object.is_null() {
+        object = map! {};
+    } else if object.as_map().is_none() {
+        return Err(super::body::unrecognized(&write.request, shape.kind, "it is not an object"));
     }
     if !live.is_null() {
         object.share_with(live);
     }
-    let unknown = shape.decode(&mut object, live).map_err(|error| match write.verb {
+    let unknown = shape.decode_for_update(&mut object, live).map_err(|error| match write.verb {
         // The server's own words often leave out the place, which whoever wrote a fixture needs.
         Verb::Seed => Status::bad_request(format_args!("{}: {error}", error.place())),
         _ => shape.undecodable(&object, error),
@@ -150,13 +178,14 @@ pub(super) fn patched_object(tx: &mut Transaction, live: &Owned) -> Result<Value
     let mut object = before.clone();
     match write.verb {
         Verb::JsonPatch => patch::json_patch(&mut object, &body.value)?,
+        Verb::MergePatch if body.value.is_null() => return Err(Status::bad_request("Invalid JSON Patch")),
         Verb::MergePatch => patch::merge_patch(&mut object, &body.value),
         _ => patch::strategic_patch(&mut object, &body.value, Some(shape.schema))?,
     }
     let refuse = |object: &Value, why: String| {
         Status::invalid(("", "", ""), &[Problem::new(Reason::Invalid, "patch", &go_quote(&object.to_string()), &why)])
     };
-    let unknown = shape.decode(&mut object, &before).map_err(|error| refuse(&object, error.to_string()))?;
+    let unknown = shape.decode_for_update(&mut object, &before).map_err(|error| refuse(&object, error.to_string()))?;
     shape.check_type(&object).map_err(|status| refuse(&object, status.message().into()))?;
     let complaints = body.complaints(&write.request, write.verb, unknown);
     complain(tx, complaints, |all| refuse(&object, format!("strict decoding error: {all}")))?;
@@ -187,7 +216,16 @@ fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&Fi
 }
 
 /// Takes the `managedFields` out of a created, replaced or patched object, and credits the sender with its changes.
-pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, mut object: Value) -> Owned {
+pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, object: Value) -> Owned {
+    let shape = Shape::of(&tx.write.target);
+    let mut owned = credit_sender(tx, &shape, live, object);
+    for (holder, name) in shape.empty_lists(&owned.object) {
+        replace_member(&mut owned.object, holder, &name, Value::Null);
+    }
+    owned
+}
+
+fn credit_sender(tx: &Transaction, shape: &Shape, live: Option<&Owned>, mut object: Value) -> Owned {
     let sent = object.remove("metadata.managedFields").unwrap_or_default();
     let stored = live.map(|live| live.ownership.clone()).unwrap_or_default();
     let ownership = if tx.write.target.subresource.is_empty() { stored.for_update(&sent) } else { stored };
@@ -202,10 +240,8 @@ pub(super) fn track_update(tx: &Transaction, live: Option<&Owned>, mut object: V
         .as_ref()
         .map(|_| present::from_stored(resource, present::to_stored(resource, object.clone(), &Value::Null), false));
     let after = converted.as_ref().unwrap_or(&object);
-    let shape = Shape::of(&tx.write.target);
     let before = live.map_or_else(|| shape.blank(), |live| live.object.clone());
-    let ownership =
-        with_field_manager(tx, &shape, |fields| fields.update(&before, after, ownership, &tx.write.manager));
+    let ownership = with_field_manager(tx, shape, |fields| fields.update(&before, after, ownership, &tx.write.manager));
     // An update is not refused for the sake of its `managedFields`.
     let unchanged = |_| live.map(|live| live.ownership.clone()).unwrap_or_default();
     let ownership = tx.check_conversions().map_or_else(unchanged, |()| ownership);

@@ -10,7 +10,7 @@ use crate::{
     fields,
     log::Verb,
     projection::{Parts, Version},
-    schema::check::{Problem, Reason},
+    schema::check::{Problem, Reason, Report, metadata, names},
     value::{Map, Value},
 };
 
@@ -88,10 +88,14 @@ fn rescaled(tx: &mut Transaction, live: &Owned) -> Result<Owned, Status> {
     if replicas == i64::from(i32::MIN) && target.resource.custom.is_some() {
         return Err(Status::bad_request(format_args!("the spec replicas field \".{path}\" cannot be empty")));
     }
-    if replicas < 0 && target.resource.custom.is_none() {
-        let problem =
-            Problem::new(Reason::Invalid, "spec.replicas", &replicas.to_string(), "must be greater than or equal to 0");
-        return Err(Status::invalid(("autoscaling", "Scale", &target.name), &[problem]));
+    if target.resource.custom.is_none() {
+        let report = Report::new(None, None);
+        let root = report.root(&scale.object);
+        metadata::check(root.at("metadata"), true, names::dns_subdomain);
+        root.at("spec.replicas").non_negative();
+        if let problems @ [_, ..] = report.problems.borrow().as_slice() {
+            return Err(Status::invalid(("autoscaling", "Scale", &target.name), problems));
+        }
     }
     let nobody = Default::default();
     webhook::validate(tx, Some((&scale.object, &nobody)), Some((&view.object, &nobody)), &Value::Null)?;

@@ -66,9 +66,7 @@ fn defaults(spec: &mut Value) {
     behavior.fill("scaleUp.policies", [policy("Pods", 4), policy("Percent", 100)]);
     behavior.fill("scaleDown.policies", [policy("Percent", 100)]);
     for direction in DIRECTIONS {
-        if behavior[direction]["selectPolicy"].is_null() {
-            behavior.slot(direction).set("selectPolicy", "Max");
-        }
+        behavior.slot(direction).fill("selectPolicy", "Max");
     }
 }
 

@@ -26,7 +26,11 @@ const TEMPLATE_LABELS: &str = "spec.template.metadata.labels";
 pub(super) static KIND: Kind = Kind {
     defaults: &[
         ("batch.v1.Job", defaults),
-        ("batch.v1.PodFailurePolicyOnPodConditionsPattern", |pattern| pattern.fill("status", "True")),
+        ("batch.v1.PodFailurePolicyOnPodConditionsPattern", |pattern| {
+            if pattern["status"].is_empty() {
+                pattern.set("status", "True")
+            }
+        }),
     ],
     prepare,
     generation: Generation::Follows(&["spec"]),
@@ -57,11 +61,8 @@ fn defaults(job: &mut Value) {
     }
     job.fill("spec.backoffLimit", if job.at("spec.backoffLimitPerIndex").is_null() { 6 } else { i32::MAX });
     let replacement = if job.at("spec.podFailurePolicy").is_null() { "TerminatingOrFailed" } else { "Failed" };
-    for (path, default) in [("spec.completionMode", "NonIndexed"), ("spec.podReplacementPolicy", replacement)] {
-        if job.at(path).is_null() {
-            job.set(path, default);
-        }
-    }
+    job.fill("spec.completionMode", "NonIndexed");
+    job.fill("spec.podReplacementPolicy", replacement);
     job.fill("spec.suspend", false);
     job.fill("spec.manualSelector", false);
     inherit_labels(job);

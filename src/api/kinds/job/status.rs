@@ -110,6 +110,13 @@ fn counts_and_times(step: &Step, spec: &Value) {
 
 fn index_lists(step: &Step, spec: &Value) {
     let (completed, failed) = (step.0.at("completedIndexes"), step.0.at("failedIndexes"));
+    let completions = spec["completions"].as_int();
+    for (list, name) in [(completed, "completedIndexes"), (failed, "failedIndexes")] {
+        let is_tracked = name == "completedIndexes" || !spec["backoffLimitPerIndex"].is_null();
+        if let Some(completions) = completions.filter(|_| is_tracked && list.changed()) {
+            indexes::check(list, name, completions);
+        }
+    }
     if completed.changed() && !completed.value.is_empty() {
         completed.must(
             spec["completionMode"] == "Indexed",
@@ -122,12 +129,7 @@ fn index_lists(step: &Step, spec: &Value) {
             "cannot set non-null failedIndexes when backoffLimitPerIndex is null",
         );
     }
-    let Some(completions) = spec["completions"].as_int() else { return };
-    for (list, name) in [(completed, "completedIndexes"), (failed, "failedIndexes")] {
-        if list.changed() {
-            indexes::check(list, name, completions);
-        }
-    }
+    let Some(completions) = completions else { return };
     let ranges = |list: Check| indexes::parse(list.text(), completions).unwrap_or_default();
     let (done, lost) = (ranges(completed), ranges(failed));
     let shared = done.iter().find_map(|(first, last)| {

@@ -61,8 +61,9 @@ pub(super) fn check_all(spec: Check, pod: &Surroundings) {
         {
             target.fail(Reason::NotFound, &target.printed(), "");
         }
-        let set =
-            NOT_FOR_EPHEMERAL.map(|field| container.at(field)).into_iter().filter(|field| !field.value.is_empty());
+        let set = NOT_FOR_EPHEMERAL.map(|field| container.at(field)).into_iter().filter(|field| {
+            !field.value.is_empty() || (field.present().is_some() && !field.path().ends_with("resources"))
+        });
         set.for_each(|field| field.forbidden("cannot be set for an Ephemeral Container"));
         container.each("volumeMounts", |mount| {
             mount.at("subPath").absent("cannot be set for an Ephemeral Container");

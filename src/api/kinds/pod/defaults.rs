@@ -52,9 +52,7 @@ pub(super) const ALL: &[Defaults] = &[
     }),
     ("core.v1.AzureDiskVolumeSource", |source| {
         for (field, default) in [("cachingMode", "ReadWrite"), ("kind", "Shared"), ("fsType", "ext4")] {
-            if source[field].is_null() {
-                source.set(field, default);
-            }
+            source.fill(field, default);
         }
         source.fill("readOnly", false);
     }),

@@ -44,7 +44,7 @@ fn drop_named(holder: &mut Value, list: &str, names: &[Value]) {
     }
 }
 
-pub(super) fn drop_each(value: &mut Value, path: &str) {
+fn drop_each(value: &mut Value, path: &str) {
     fn is_set(value: &Value, path: &str) -> bool {
         match path.split_once(".*.") {
             Some((list, rest)) => value.at(list).items().iter().any(|item| is_set(item, rest)),

@@ -28,7 +28,7 @@ pub(super) use self::{
     gated::drop_gated_fields,
     resources::{check_overhead, container_resource_name as check_resource_name},
     scheduling::toleration as check_toleration,
-    spec::{check_template, preemption_policy as check_preemption_policy},
+    spec::{check_template, check_template_metadata, preemption_policy as check_preemption_policy},
     warnings::{about as warn_about, about_node_selector as warn_about_node_selector, warn_about_claim},
 };
 use crate::{

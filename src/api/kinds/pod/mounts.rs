@@ -3,14 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spec::Surroundings;
+use crate::api::kinds::volume_source::no_backsteps;
 use crate::{
     schema::check::{Check, Reason},
     value::Value,
 };
-
-pub(super) fn no_backsteps(text: &str) -> Vec<String> {
-    if text.split('/').any(|step| step == "..") { vec!["must not contain '..'".into()] } else { Vec::new() }
-}
 
 /// A path that stays inside the folder that it starts from.
 pub(super) fn descending_path(text: &str) -> Vec<String> {

@@ -31,13 +31,18 @@ pub(crate) fn check_template(template: Check) {
     if template.is_settled() {
         return;
     }
-    let (metadata, spec) = (template.at("metadata").shown_as(""), template.at("spec"));
+    let spec = template.at("spec");
+    check_template_metadata(template);
+    check(spec, "");
+    annotations::check_against_fields(&template.value["metadata"], spec);
+    spec.at("ephemeralContainers").absent("ephemeral containers not allowed in pod template");
+}
+
+pub(crate) fn check_template_metadata(template: Check) {
+    let metadata = template.at("metadata").shown_as("");
     metadata::labels(metadata.at("labels"));
     metadata::annotations(metadata.at("annotations"));
-    annotations::check(metadata.at("annotations"), spec.value);
-    check(spec, "");
-    annotations::check_against_fields(metadata.value, spec);
-    spec.at("ephemeralContainers").absent("ephemeral containers not allowed in pod template");
+    annotations::check(metadata.at("annotations"), &template.value["spec"]);
 }
 
 /// `pod_name` is empty in a template.

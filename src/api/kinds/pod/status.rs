@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{annotations, container::is_sidecar, gated::drop_each, resources::qos_class};
+use super::{annotations, container::is_sidecar, resources::qos_class};
 use crate::{
     api::{Status, Transaction},
     schema::check::{Check, ip, names},
     value::{Str, Value, map},
 };
+
+const STATUS_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
 pub(super) fn first(pod: &Value, now: &Str) -> Value {
     let mut status = map! {"phase" => "Pending", "qosClass" => qos_class(&pod["spec"])};
@@ -49,9 +51,9 @@ pub(super) fn prepare(_: &mut Transaction, pod: &mut Value, old: Option<&Value>)
         }
     }
     status.remove("extendedResourceClaimStatus");
-    for list in ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] {
+    for list in STATUS_LISTS {
         for container in status.items_mut(list) {
-            ["allocatedResourcesStatus", "stopSignal"].into_iter().for_each(|field| drop_each(container, field));
+            container.remove("allocatedResourcesStatus");
         }
     }
     Ok(())
@@ -61,7 +63,7 @@ pub(super) fn validate(pod: Check) {
     let (spec, status) = (&pod.value["spec"], pod.at("status"));
     annotations::check_update(pod.at("metadata.annotations"), spec);
     status.each("conditions", |condition| {
-        condition.at("observedGeneration").non_negative();
+        observed_generation(condition);
         condition.at("type").shown_as("Type").is(names::qualified_name);
     });
     status.at("qosClass").immutable();
@@ -69,7 +71,7 @@ pub(super) fn validate(pod: Check) {
     if nominated.changed() {
         nominated.if_present(names::dns_subdomain);
     }
-    status.at("observedGeneration").non_negative();
+    observed_generation(status);
     stay_terminated(status.at("containerStatuses"), spec["restartPolicy"].text(), &[]);
     stay_terminated(status.at("initContainerStatuses"), spec["restartPolicy"].text(), spec["initContainers"].items());
     stay_terminated(status.at("ephemeralContainerStatuses"), "Never", &[]);
@@ -79,6 +81,19 @@ pub(super) fn validate(pod: Check) {
         first.must(*first.value == status.value["hostIP"], "must be equal to `hostIP`");
     }
     addresses(status.at("hostIPs"));
+    STATUS_LISTS.iter().for_each(|list| status.each(list, user));
+}
+
+fn observed_generation(holder: Check) {
+    holder.if_set("observedGeneration", |seen| _ = seen.must(seen.int() >= 0, "must be a non-negative integer"));
+}
+
+fn user(container: Check) {
+    container.if_set("user.linux", |user| {
+        super::security::id(user.at("uid"));
+        super::security::id(user.at("gid"));
+        user.each("supplementalGroups", super::security::id);
+    });
 }
 
 fn stay_terminated(statuses: Check, policy: &str, init_containers: &[Value]) {

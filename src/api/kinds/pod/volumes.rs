@@ -2,68 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    env,
-    mounts::{descending_path, no_backsteps},
-};
+use super::{env, mounts::descending_path};
 use crate::{
-    api::kinds::persistent_volume_claim,
+    api::kinds::{persistent_volume_claim, volume_source},
     schema::{
-        check::{Check, Reason, metadata, names},
+        check::{Check, metadata, names},
         quantity::Quantity,
     },
     value::{Value, go_quote},
 };
 
-/// Each source's field, its name in messages where that differs, and its rules. The first one that is set counts.
-type Source = (&'static str, &'static str, fn(Check));
-
-const SOURCES: &[Source] = &[
-    ("emptyDir", "", |source| {
-        if Quantity::of(&source.value["sizeLimit"]).is_negative() {
-            source.at("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
-        }
-    }),
-    ("hostPath", "", host_path),
-    ("gitRepo", "", |source| {
-        source.at("repository").required();
-        source.at("directory").is(descending_path);
-    }),
-    ("gcePersistentDisk", "persistentDisk", |source| disk(source, "pdName")),
-    ("awsElasticBlockStore", "", |source| disk(source, "volumeID")),
-    ("secret", "", |source| keyed_files(source, "secretName")),
-    ("nfs", "", |source| {
-        source.all_required(&["server", "path"]);
-        source.at("path").must(source.value["path"].text().starts_with('/'), "must be an absolute path");
-    }),
-    ("iscsi", "", |source| {
-        source.all_required(&["targetPortal", "iqn"]);
-        source.at("lun").within(0..=255);
-    }),
-    ("glusterfs", "", |source| source.all_required(&["endpoints", "path"])),
-    ("flocker", "", |_| {}),
-    ("persistentVolumeClaim", "", |source| source.all_required(&["claimName"])),
-    ("rbd", "", |source| source.all_required(&["monitors", "image"])),
-    ("cinder", "", |source| source.all_required(&["volumeID"])),
-    ("cephfs", "", |source| source.all_required(&["monitors"])),
-    ("quobyte", "", |_| {}),
-    ("downwardAPI", "", |source| {
-        mode(source.at("defaultMode"));
-        source.at("items").shown_as("").items().for_each(|file| downward_file(file.shown_as("")));
-    }),
-    ("fc", "", |_| {}),
-    ("flexVolume", "", |source| source.all_required(&["driver"])),
-    ("configMap", "", |source| keyed_files(source, "name")),
-    ("azureFile", "", |source| source.all_required(&["secretName", "shareName"])),
-    ("vsphereVolume", "", |source| source.all_required(&["volumePath"])),
-    ("photonPersistentDisk", "", |source| source.all_required(&["pdID"])),
-    ("portworxVolume", "", |source| source.all_required(&["volumeID"])),
-    ("azureDisk", "", azure_disk),
-    ("storageos", "", |source| source.all_required(&["volumeName"])),
-    ("projected", "", projected),
-    ("scaleIO", "", |source| source.all_required(&["gateway", "system", "volumeName"])),
-    ("csi", "", csi),
-    ("ephemeral", "", ephemeral),
+/// In the order that the server checks them. The first one that is set counts.
+#[rustfmt::skip]
+const SOURCES: [&str; 29] = [
+    "emptyDir", "hostPath", "gitRepo", "gcePersistentDisk", "awsElasticBlockStore", "secret", "nfs", "iscsi",
+    "glusterfs", "flocker", "persistentVolumeClaim", "rbd", "cinder", "cephfs", "quobyte", "downwardAPI", "fc",
+    "flexVolume", "configMap", "azureFile", "vsphereVolume", "photonPersistentDisk", "portworxVolume", "azureDisk",
+    "storageos", "projected", "scaleIO", "csi", "ephemeral",
 ];
 
 /// Returns the valid ones by name.
@@ -99,47 +54,35 @@ pub(super) fn check_all<'a>(spec: &Check<'a>, pod_name: &str) -> FxHashMap<&'a s
 
 fn source(volume: Check) {
     let set = volume.value.entries().iter().filter(|(key, _)| key != "name").count();
-    let mut sources = SOURCES.iter().filter(|(field, ..)| !volume.value[*field].is_null()).take(set);
-    match sources.next() {
-        None => volume.missing("must specify a volume type"),
-        Some((field, "", rules)) => rules(volume.at(field)),
-        Some((field, alias, rules)) => rules(volume.at(field).shown_as(alias)),
+    let mut sources = SOURCES.into_iter().filter(|field| !volume.value[*field].is_null()).take(set);
+    let Some(field) = sources.next() else { return volume.missing("must specify a volume type") };
+    let source = volume.at(field);
+    volume_source::check(volume, field);
+    match field {
+        "emptyDir" if Quantity::of(&source.value["sizeLimit"]).is_negative() => {
+            source.at("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity")
+        }
+        "gitRepo" => {
+            source.at("repository").required();
+            source.at("directory").is(descending_path);
+        }
+        "secret" => keyed_files(source, "secretName"),
+        "configMap" => keyed_files(source, "name"),
+        "persistentVolumeClaim" => source.all_required(&["claimName"]),
+        "downwardAPI" => {
+            mode(source.at("defaultMode"));
+            source.at("items").shown_as("").items().for_each(|file| downward_file(file.shown_as("")));
+        }
+        "projected" => projected(source),
+        "csi" => source.if_set("nodePublishSecretRef", |secret| {
+            if secret.at("name").required() {
+                secret.shown_as("").at("name").is(names::dns_subdomain)
+            }
+        }),
+        "ephemeral" => ephemeral(source),
+        _ => {}
     }
-    for (field, ..) in sources {
-        let shown = if *field == "cephfs" { "cephFS" } else { field };
-        volume.at(field).shown_as(shown).forbidden("may not specify more than 1 volume type");
-    }
-}
-
-fn host_path(source: Check) {
-    if source.at("path").required() {
-        source.at("path").is(no_backsteps);
-        let types =
-            ["", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"];
-        source.at("type").one_of(&types);
-    }
-}
-
-fn disk(source: Check, name: &str) {
-    source.at(name).required();
-    let partition = source.at("partition");
-    partition.must((0..=255).contains(&partition.int()), "must be between 1 and 255, inclusive");
-}
-
-fn azure_disk(source: Check) {
-    source.all_required(&["diskName", "diskURI"]);
-    source.at("cachingMode").one_of(&["None", "ReadOnly", "ReadWrite"]);
-    source.at("kind").one_of(&["Dedicated", "Managed", "Shared"]);
-    let (start, form) = match source.value["kind"].text() {
-        "Managed" => (
-            "/subscriptions/",
-            "/subscriptions/{sub-id}/resourcegroups/{group-name}/providers/microsoft.compute/disks/{disk-id}",
-        ),
-        _ => ("https://", "https://{account-name}.blob.core.windows.net/{container-name}/{disk-name}.vhd"),
-    };
-    if !source.value["diskURI"].text().starts_with(start) {
-        source.at("diskURI").unsupported(&[form]);
-    }
+    sources.for_each(|field| volume_source::refuse_as_second(volume, field));
 }
 
 fn mode(mode: Check) {
@@ -213,21 +156,6 @@ fn projected(volume: Check) {
         });
         if source.value.entries().len() > 1 {
             source.forbidden("may not specify more than 1 volume type per source");
-        }
-    });
-}
-
-fn csi(source: Check) {
-    let driver = source.at("driver");
-    if driver.required() {
-        if driver.text().len() > 63 {
-            driver.fail(Reason::TooLong, "", "may not be more than 63 bytes");
-        }
-        names::dns_subdomain(&driver.text().to_lowercase()).iter().for_each(|why| driver.invalid(why));
-    }
-    source.if_set("nodePublishSecretRef", |secret| {
-        if secret.at("name").required() {
-            secret.at("name").is(names::dns_subdomain);
         }
     });
 }

@@ -178,7 +178,9 @@ fn hidden_variables(variables: Check) {
 }
 
 fn repeated_ports(spec: Check) {
-    if super::spec::containers(spec.value).map(|container| container["ports"].items().len()).sum::<usize>() < 2 {
+    if super::spec::containers(spec.value).map(|container| container["ports"].items().len()).sum::<usize>() < 2
+        && !super::spec::containers(spec.value).any(|container| !container["ports"][0]["hostIP"].is_null())
+    {
         return;
     }
     let lists = super::spec::CONTAINER_LISTS.map(|list| spec.at(list));
