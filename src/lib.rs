@@ -62,6 +62,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/faults.md")]
     struct Faults;
+    #[doc = include_str!("../docs/fidelity.md")]
+    struct Fidelity;
     #[doc = include_str!("../docs/ownership.md")]
     struct Ownership;
     #[doc = include_str!("../docs/real-clusters.md")]

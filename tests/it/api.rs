@@ -176,3 +176,72 @@ async fn concurrent_read_modify_writes_lose_nothing_and_every_watcher_sees_each_
         assert_eq!(watcher.await.unwrap(), (1..=CLIENTS * ROUNDS).collect::<Vec<_>>());
     }
 }
+
+#[tokio::test]
+async fn storing_what_a_real_server_would_enforce_gets_a_warning() {
+    let client = Cluster::new().client("test");
+    let warnings = async |method: &str, path: &str, body: serde_json::Value| {
+        let request = http::Request::builder().method(method).uri(path).body(body.to_string().into_bytes().into());
+        let response = client.send(request.unwrap()).await.unwrap();
+        assert!(response.status().is_success(), "{path}: {}", response.status());
+        let texts = response.headers().get_all("warning").iter().map(|text| text.to_str().unwrap());
+        texts.collect::<String>()
+    };
+    let (named, core) = (json!({"name": "a"}), "/api/v1/namespaces/default");
+    let rule = json!({"operations": ["*"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]});
+    let (admission, hard) = ("/apis/admissionregistration.k8s.io/v1", json!({"hard": {"pods": 1}}));
+    let api = json!({
+        "group": "example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1,
+        "service": {"name": "a", "namespace": "default"},
+    });
+
+    // Neither of these has any effect yet.
+    assert_eq!(warnings("POST", &format!("{core}/resourcequotas"), json!({"metadata": named, "spec": hard})).await, "");
+    assert_eq!(
+        warnings(
+            "POST",
+            &format!("{admission}/validatingadmissionpolicies"),
+            json!({"metadata": named, "spec": policy})
+        )
+        .await,
+        ""
+    );
+
+    let writes = [
+        (
+            "ResourceQuotas",
+            "PUT",
+            format!("{core}/resourcequotas/a/status"),
+            json!({"metadata": named, "status": hard}),
+        ),
+        (
+            "LimitRanges",
+            "POST",
+            format!("{core}/limitranges"),
+            json!({"metadata": named, "spec": {"limits": [{"type": "Pod", "max": {"cpu": 1}}]}}),
+        ),
+        (
+            "ValidatingAdmissionPolicies",
+            "POST",
+            format!("{admission}/validatingadmissionpolicybindings"),
+            json!({"metadata": named, "spec": {"policyName": "a", "validationActions": ["Deny"]}}),
+        ),
+        (
+            "APIServices",
+            "POST",
+            "/apis/apiregistration.k8s.io/v1/apiservices".into(),
+            json!({"metadata": {"name": "v1.example.com"}, "spec": api}),
+        ),
+        (
+            "Pod Security levels",
+            "POST",
+            "/api/v1/namespaces".into(),
+            json!({"metadata": {"name": "a", "labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}),
+        ),
+    ];
+    for (what, method, path, body) in writes {
+        let said = warnings(method, &path, body).await;
+        assert!(said.contains(&format!("stores {what} but does not enforce them")), "{path}: {said}");
+    }
+}

@@ -2,10 +2,10 @@
 
 use crate::{
     api::{
-        Status,
+        Status, Transaction,
         kind::{Deletion, Kind, Part, Rerun},
     },
-    schema::check::{Check, metadata, names},
+    schema::check::{Check, Report, metadata, names},
     value::Value,
 };
 
@@ -27,6 +27,7 @@ pub(super) static KIND: Kind = Kind {
         }
         Ok(())
     },
+    accept: pod_security,
     name: names::dns_label,
     validate,
     parts: &[
@@ -64,6 +65,35 @@ fn validate_status(root: Check) {
         phase.must(phase.text() == "Active", "may only be 'Active' if `deletionTimestamp` is empty");
     } else {
         phase.must(phase.text() == "Terminating", "may only be 'Terminating' if `deletionTimestamp` is not empty");
+    }
+}
+
+/// The labels that set a namespace's Pod Security levels are checked, and have no other effect.
+fn pod_security(tx: &mut Transaction, namespace: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    let report = Report::new(None, old);
+    let root = report.root(namespace);
+    let labels = root.at("metadata.labels");
+    for mode in ["enforce", "audit", "warn"] {
+        let (level, version) =
+            (format!("pod-security.kubernetes.io/{mode}"), format!("pod-security.kubernetes.io/{mode}-version"));
+        if let Some(level) = labels.key(&level).present().filter(|level| !level.unchanged()) {
+            let restricts = matches!(level.text(), "baseline" | "restricted");
+            level.must(restricts || level.text() == "privileged", "must be one of privileged, baseline, restricted");
+            if restricts && mode == "enforce" {
+                tx.warn_not_enforced(
+                    "Pod Security levels",
+                    "refuse pods in this namespace that fall short of its level",
+                );
+            }
+        }
+        if let Some(version) = labels.key(&version).present().filter(|version| !version.unchanged()) {
+            let is_numbered = version.text().strip_prefix("v1.").is_some_and(|minor| minor.parse::<u32>().is_ok());
+            version.must(is_numbered || version.text() == "latest", r#"must be "latest" or "v1.x""#);
+        }
+    }
+    match report.problems.take() {
+        problems if problems.is_empty() || !tx.settings.strict => Ok(()),
+        problems => Err(Status::invalid(("", "Namespace", &tx.subject.0.name), &problems)),
     }
 }
 
