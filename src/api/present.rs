@@ -10,7 +10,7 @@ use crate::{
     fields::OtherVersion,
     projection::{Version, View},
     schema::{Resource, builtin, decode, protobuf, prune},
-    value::{Str, Value, json},
+    value::{List, Str, Value, json},
 };
 
 /// The object as `resource` serves it.
@@ -61,6 +61,16 @@ pub(super) fn from_stored(resource: &Resource, mut object: Value, predates_schem
 /// write takes a revision even if it changes nothing that they see.
 fn blank_metadata(object: &Value) -> impl Iterator<Item = &(Str, Value)> {
     object["metadata"].entries().iter().filter(|(_, value)| is_blank(value))
+}
+
+/// The server compares a write with what readers see, so one with such blanks is never a no-op. Here a blank that is
+/// already stored swaps between null and empty, to be a change.
+pub(super) fn renew_blanks(object: &mut Value, stored: &Version) {
+    let repeated = blank_metadata(object).find(|(field, blank)| stored.metadata().get(field) == Some(blank));
+    if let Some((field, blank)) = repeated.cloned() {
+        let other = if blank.is_null() { Value::List(List::new()) } else { Value::Null };
+        object.slot("metadata").map_mut().insert(field, other);
+    }
 }
 
 fn is_blank(value: &Value) -> bool {

@@ -6,7 +6,7 @@ use super::{
     validate::validate,
 };
 use crate::{
-    api::{Reply, Status, Transaction, kind::Generation, kinds, scale, webhook},
+    api::{Reply, Status, Transaction, kind::Generation, kinds, present, scale, webhook},
     fields,
     log::Verb,
     projection::{Parts, Version},
@@ -160,6 +160,9 @@ fn replace(
         tx.remove();
     } else {
         object = tx.for_storage(object, old)?;
+        if resource.custom.is_some() {
+            present::renew_blanks(&mut object, stored);
+        }
         if part.is_none() && kind.conversion.is_some() && resource.has_status() {
             // A trip through another version may have changed the status.
             object.copy_from(&stored.bare(), "status");

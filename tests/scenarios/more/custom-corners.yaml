@@ -143,3 +143,6 @@ steps:
   - {get: &a /apis/$GROUP/v1/namespaces/$NS/widgets/a}
   - {merge: *a, body: {}}
   - {merge: *a, body: {}}
+  - {apply: &again "/apis/$GROUP/v1/namespaces/$NS/widgets/a?fieldManager=b", body: &blank {apiVersion: $GROUP/v1, kind: Widget, metadata: {name: a, finalizers: []}}}
+  - settle: 0.5
+  - {apply: *again, body: *blank}
