@@ -95,6 +95,7 @@ impl Store {
     }
 
     /// Gives `journal` the log so far, and from now on each entry before its write is answered.
+    #[cfg(feature = "cli")]
     pub(crate) fn add_journal(&self, mut journal: Box<dyn Journal>) -> std::io::Result<()> {
         let mut journals = self.journals.lock();
         journal.append(&self.entries_from(0).map_err(std::io::Error::other)?)?;
@@ -103,6 +104,7 @@ impl Store {
     }
 
     /// Every later write is refused, since it could not be recorded.
+    #[cfg(feature = "cli")]
     pub(crate) fn finish_journals(&self) -> std::io::Result<()> {
         self.journals.lock().iter_mut().try_for_each(|journal| journal.finish())
     }
