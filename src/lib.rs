@@ -1,4 +1,38 @@
-//! An event-sourced fake Kubernetes cluster.
+//! A fake Kubernetes cluster for testing controllers. It answers as kube-apiserver 1.34 does, and every write is an
+//! event in a log, so a test can rewind, fork, snapshot and replay a run.
+//!
+//! ```
+//! use k8s_openapi::api::core::v1::ConfigMap;
+//! use kube::api::{Api, Patch, PatchParams};
+//! use kube_rewind::Cluster;
+//! use serde_json::json;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> anyhow::Result<()> {
+//! let fixture = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}, data: {mode: safe}}";
+//! let cluster = Cluster::builder().yaml(fixture).build()?;
+//! let before = cluster.revision();
+//!
+//! let fast = Patch::Apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"mode": "fast"}}));
+//! let maps = Api::<ConfigMap>::default_namespaced(cluster.client("operator"));
+//! maps.patch("shop", &PatchParams::apply("operator").force(), &fast).await?;
+//!
+//! assert_eq!(cluster.at(before)?.object("configmap", "default", "shop")?.at("data.mode"), "safe");
+//! assert_eq!(cluster.history().blame::<ConfigMap>("default", "shop")?.field("data.mode")?.owners(), ["operator"]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | To | Start at |
+//! | --- | --- |
+//! | seed a cluster | [`Builder`] |
+//! | run a controller, and wait for it | [`Cluster::run`], [`Cluster::settle`], [`Cluster::advance`] |
+//! | look back, or assert on who changed what | [`Cluster::at`], [`History`], [`Snapshot`], [`Blame`] |
+//! | try something from an earlier moment | [`Cluster::fork`], [`Cluster::reconcile`] |
+//! | make things go wrong | [`Fault`], [`Cluster::sweep`] |
+//! | keep a run, and check new code against it | [`Cluster::save`], [`Recording::replay`] |
+//!
+//! The manual is in the repository's `docs` folder.
 
 mod api;
 mod capture;
@@ -28,16 +62,14 @@ pub use capture::{Capture, Capturing, Progress};
 pub use capture::{Import, Summary};
 #[cfg(feature = "kube")]
 pub use cluster::Reconciled;
-pub use cluster::Webhook;
-pub use cluster::{Builder, Cluster, Recording, Replay};
-pub use cluster::{Sweep, SweepFailure, Swept};
+pub use cluster::{Builder, Cluster, Recording, Replay, Sweep, SweepFailure, Swept, Webhook};
 pub use error::{Error, Result};
 pub use fields::{FieldSet, Operation, Owner};
-pub use harness::stand_ins::{Fate, PodRule};
 pub use harness::{
     Running,
     faults::Fault,
     replay::{Difference, Divergence},
+    stand_ins::{Fate, PodRule},
 };
 pub use history::{
     Blame, BlameLine, Claim, Evidence, FieldChange, FieldStory, Finding, Happening, History, Moment, ObjectDiff,
@@ -46,13 +78,10 @@ pub use history::{
 #[cfg(feature = "server")]
 pub use http::listen::Server;
 pub use http::{Body, Service};
-pub use log::Stowed;
-pub use log::file::TornTail;
 pub use log::{
-    Change, Collection, Doubt, Effect, Event, Gap, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
+    Change, Collection, Doubt, Effect, Event, FaultKind, Gap, Note, ObjectKey, Origin, Outcome, Reconcile, Request,
+    Revision, StandIn, Stowed, Strike, Verb, WebhookCall, WebhookVerdict, file::TornTail,
 };
-pub use log::{FaultKind, Reconcile, Strike};
-pub use log::{StandIn, WebhookCall, WebhookVerdict};
 pub use value::{FieldPath, List, Map, Step, Str, Value};
 
 /// The manual's examples, run as tests.

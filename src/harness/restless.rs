@@ -14,6 +14,8 @@ use crate::{
 
 /// No controller needs this many changes to one object to get it right.
 const MOST_CHANGES: usize = 500;
+/// Besides these for each other object that is written, since a parent's status may follow its children one by one.
+const CHANGES_FOR_EACH_OBJECT: usize = 5;
 /// Nor this many writes of any outcome to one object at one instant, or new objects from one `generateName`.
 const MOST_WRITES: usize = 5000;
 
@@ -89,7 +91,8 @@ impl Writes {
 
     pub(super) fn check(&self, only_at_once: bool) -> Result<()> {
         let changes = if only_at_once { self.worst.changes_at_once } else { self.worst.changes };
-        if changes > MOST_CHANGES || self.worst.writes_at_once > MOST_WRITES {
+        let most_changes = MOST_CHANGES + CHANGES_FOR_EACH_OBJECT * self.objects.len().saturating_sub(1);
+        if changes > most_changes || self.worst.writes_at_once > MOST_WRITES {
             return Err(Error::NotSettling(format!("the writes never stop{}", self.busiest())));
         }
         Ok(())

@@ -237,3 +237,21 @@ async fn a_stopped_controller_is_no_error_and_does_no_more() {
     cluster.settle().await.unwrap();
     assert_eq!(seen(&cluster).await, None);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_parent_that_counts_its_many_children_one_by_one_is_no_loop() {
+    let cluster = cluster();
+    cluster.run("operator", |client| async move {
+        let (maps, secrets) =
+            (Api::<ConfigMap>::default_namespaced(client.clone()), Api::<Secret>::default_namespaced(client));
+        for count in 1..=600 {
+            let child = serde_json::from_value(json!({"metadata": {"name": format!("child-{count}")}})).unwrap();
+            secrets.create(&PostParams::default(), &child).await.unwrap();
+            let tally = Patch::Merge(json!({"data": {"children": count.to_string()}}));
+            maps.patch("c", &PatchParams::default(), &tally).await.unwrap();
+        }
+        std::future::pending::<()>().await
+    });
+    cluster.settle().await.unwrap();
+    assert_eq!(cluster.now().object("configmap", "default", "c").unwrap().at("data.children"), "600");
+}
