@@ -127,7 +127,7 @@ impl DecodeError {
         self
     }
 
-    pub(super) fn text(text: String) -> DecodeError {
+    pub(crate) fn text(text: String) -> DecodeError {
         DecodeError { problem: Mismatch::Text(text), holder: None, fields: Vec::new() }
     }
 

@@ -180,6 +180,13 @@ async fn strict_decoding_names_100_fields_however_many_and_long_their_paths() {
 }
 
 #[tokio::test]
+async fn more_than_2_000_entries_of_managed_fields_are_refused() {
+    let entries = Value::from_iter((0..25_000).map(|it| json!({"manager": it.to_string(), "operation": "Apply"})));
+    let body = json!({"metadata": {"name": "a", "managedFields": entries}});
+    assert_answer(send(&Cluster::new(), "POST", MAPS, JSON, body).await, 400, "at most 2000 entries");
+}
+
+#[tokio::test]
 async fn a_patch_of_many_keys_adds_changes_and_removes_each() {
     let (cluster, path) = (with_a_thing().await, format!("{THINGS}/a"));
     let keys = |range: std::ops::Range<i32>, value: Value| range.map(move |it| (it.to_string(), value.clone()));

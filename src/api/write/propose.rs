@@ -13,6 +13,9 @@ use crate::{
     value::{List, Str, Value, go_quote, json, map},
 };
 
+/// Each entry is compared with every other, so a request cannot bring any number of them.
+const MOST_SENT_OWNERS: usize = 2000;
+
 /// An object without its `managedFields`, and those.
 #[derive(Clone)]
 pub(super) struct Owned {
@@ -72,6 +75,9 @@ impl<'a> Shape<'a> {
 
     /// Leaves in place the empty lists that Go prints, which the field manager tells from the null that is stored.
     fn decode_for_update(&self, object: &mut Value, live: &Value) -> Result<Vec<String>, DecodeError> {
+        if object["metadata"]["managedFields"].items().len() > MOST_SENT_OWNERS {
+            return Err(DecodeError::text(format!("managedFields may have at most {MOST_SENT_OWNERS} entries")));
+        }
         let sent_empty = self.empty_lists(object);
         let unknown = self.decode(object, live)?;
         for (holder, name) in sent_empty {
