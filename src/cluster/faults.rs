@@ -22,7 +22,7 @@ impl Cluster {
         let start = self.store.head();
         self.crash(actor)?;
         self.settle().await?;
-        Ok(History::between(&start, self.store.head()).actor(actor))
+        Ok(History::between(&start, self.store.whole()?).actor(actor))
     }
 
     /// From now on, `holds` must be true after every change and whenever the cluster is quiet, or else

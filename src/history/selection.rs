@@ -58,7 +58,6 @@ impl History {
     }
 
     /// What happened between two moments. Unlike a revision, a moment also counts the writes that changed nothing.
-    #[cfg(feature = "kube")]
     pub(crate) fn between(start: &View, end: View) -> History {
         History { after: start.revision(), skipped: start.length(), ..History::new(end) }
     }
