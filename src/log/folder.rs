@@ -48,6 +48,10 @@ fn damage(cause: impl ToString) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, format!("it is damaged: {}", cause.to_string()))
 }
 
+fn of_sled(error: sled::Error) -> io::Error {
+    if let sled::Error::Corruption { .. } = error { damage("sled cannot read its file") } else { error.into() }
+}
+
 pub(crate) struct Folder {
     path: PathBuf,
     /// What `REACHED` said when the folder was opened.
@@ -95,7 +99,8 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => 0,
             text => text?.trim().parse().map_err(|_| damage(format_args!("{REACHED} holds no number")))?,
         };
-        let db = sled::Config::new().path(&log).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()?;
+        let db =
+            sled::Config::new().path(&log).cache_capacity(CACHE_BYTES).flush_every_ms(None).open().map_err(of_sled)?;
         #[cfg(unix)]
         [path, &log].into_iter().try_for_each(|folder| File::open(folder)?.sync_all())?;
         let file = File::options().write(true).open(log.join("db"))?;
@@ -104,7 +109,7 @@ impl Folder {
 
     /// Whether it holds a cluster.
     pub(crate) fn is_started(&self) -> io::Result<bool> {
-        Ok(self.reached > 0 || self.db.contains_key([STARTED])?)
+        Ok(self.reached > 0 || self.db.contains_key([STARTED]).map_err(of_sled)?)
     }
 
     /// Notes that this many entries are durable, so that a later reader who finds fewer knows of the loss.
@@ -158,7 +163,7 @@ impl Folder {
         // `starts` has the offset in `plain` of each chunk, and the position that its key gives it.
         let (mut plain, mut starts, mut position, mut size) = (Vec::new(), Vec::new(), start, 0);
         loop {
-            let chunk = chunks.next().transpose()?;
+            let chunk = chunks.next().transpose().map_err(of_sled)?;
             if let Some((key, bytes)) = &chunk {
                 starts.push((plain.len(), numbers::<1>(key)?[0] as usize));
                 plain.extend_from_slice(bytes);
@@ -201,7 +206,7 @@ impl Folder {
     /// The moments that have a checkpoint, oldest first.
     pub(crate) fn checkpoints(&self) -> io::Result<Vec<Mark>> {
         let mark = |key: sled::IVec| numbers(&key).map(|[revision, length]| (Revision(revision), length as usize));
-        self.db.scan_prefix([CHECKPOINT]).keys().map(|key| mark(key?)).collect()
+        self.db.scan_prefix([CHECKPOINT]).keys().map(|key| mark(key.map_err(of_sled)?)).collect()
     }
 
     /// What `put_checkpoint` stored and its size, unless that cannot be read, or another format wrote it.
