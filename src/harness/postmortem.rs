@@ -73,7 +73,8 @@ pub(crate) fn test_name() -> Option<String> {
 /// Saves a history under the name of the running test, or else of the program.
 pub(crate) fn save(view: &View) -> Result<PathBuf> {
     let program = std::env::current_exe().unwrap_or_default();
-    let target = program.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
+    // Cargo locks the folder of each profile. It tags `target` itself only if it was the one to create it.
+    let target = program.ancestors().find(|folder| folder.join(".cargo-lock").exists()).and_then(Path::parent);
     let stem = program.file_stem().unwrap_or_default().to_string_lossy();
     // Tests in two binaries may share a name. Cargo ends a binary's name in a hash.
     let stem = stem.rsplit_once('-').filter(|(_, hash)| hash.len() == 16).map_or(&*stem, |(name, _)| name);
