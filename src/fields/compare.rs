@@ -3,7 +3,7 @@
 use super::{
     FieldSet,
     items::{granular_list, granular_map, sorted_items},
-    set::{Builder, children, field_key, leaf},
+    set::{Builder, Like, children, field_key, leaf},
 };
 use crate::{
     schema::{ListSchema, Schema},
@@ -17,16 +17,19 @@ pub(super) struct Changes {
     pub removed: FieldSet,
 }
 
-/// `None` if an item of a keyed list lacks its keys, which leaves ownership undefined.
-pub(super) fn compare(old: &Value, new: &Value, schema: &Schema) -> Option<Changes> {
-    let [set, removed] = Walk::default().node(Some(old), Some(new), schema)?;
+/// `None` if an item of a keyed list lacks its keys, which leaves ownership undefined. It is quick where what is set
+/// is `like` a set that is known.
+pub(super) fn compare(old: &Value, new: &Value, schema: &Schema, like: Like) -> Option<Changes> {
+    let [set, removed] = Walk::default().node(Some(old), Some(new), schema, like)?;
     let root = |node: Option<Value>| node.map(FieldSet::rooted).unwrap_or_default();
     Some(Changes { set: root(set), removed: root(removed) })
 }
 
 /// Every field that was set or removed.
 pub(crate) fn changed(old: &Value, new: &Value, schema: &Schema) -> Vec<FieldPath> {
-    compare(old, new, schema).map(|changes| changes.set.union(&changes.removed).paths()).unwrap_or_default()
+    compare(old, new, schema, Like::NOTHING)
+        .map(|changes| changes.set.union(&changes.removed).paths())
+        .unwrap_or_default()
 }
 
 /// The nodes of the set and the removed fields at one place.
@@ -39,7 +42,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn node(&mut self, old: Option<&Value>, new: Option<&Value>, schema: &Schema) -> Option<Nodes> {
+    fn node(&mut self, old: Option<&Value>, new: Option<&Value>, schema: &Schema, mut like: Like) -> Option<Nodes> {
         let (before, after) = (old.unwrap_or_default(), new.unwrap_or_default());
         if before.shares(after) {
             return Some([None, None]);
@@ -52,13 +55,14 @@ impl Walk {
                 // Equal scalars are the common case, and need no schema.
                 let is_container = matches!(new, Some(Value::Map(_) | Value::List(_)));
                 if let Some(schema) = (is_container || old != new).then(|| object.member(name)).flatten() {
-                    let nodes = self.node(old, new, schema)?;
-                    self.push(|| field_key(name), nodes);
+                    let (key, like) = like.child("f:", name);
+                    let nodes = self.node(old, new, schema, like)?;
+                    self.push(|| key.map_or_else(|| field_key(name), Str::clone), nodes);
                 }
             }
         }
         if let Some(list) = list {
-            self.items(before.items(), after.items(), list)?;
+            self.items(before.items(), after.items(), list, &mut like)?;
         }
         let modified = if object.is_some() || list.is_some() {
             !before.is_null() && !after.is_null() && before.type_name() != after.type_name()
@@ -66,11 +70,11 @@ impl Walk {
             before != after
         };
         let is_set = new.is_some() && (old.is_none() || modified);
-        Some([self.set.finish(starts.0, is_set), self.removed.finish(starts.1, new.is_none())])
+        Some([self.set.finish_like(starts.0, is_set, &like), self.removed.finish(starts.1, new.is_none())])
     }
 
     /// Items that repeat a key count as one leaf.
-    fn items(&mut self, old: &[Value], new: &[Value], list: &ListSchema) -> Option<()> {
+    fn items(&mut self, old: &[Value], new: &[Value], list: &ListSchema, like: &mut Like) -> Option<()> {
         let (old, new) = (sorted_items(old, list)?, sorted_items(new, list)?);
         let (mut old, mut new) = (old.as_slice(), new.as_slice());
         while let Some(key) = old.first().into_iter().chain(new.first()).map(|(key, _)| key).min() {
@@ -82,7 +86,7 @@ impl Walk {
                 [(before != after).then(leaf), None]
             } else if only(before) || only(after) {
                 let (was, is) = (only(before).then(|| before[0].1), only(after).then(|| after[0].1));
-                let [set, removed] = self.node(was, is, &list.items)?;
+                let [set, removed] = self.node(was, is, &list.items, like.child("", key).1)?;
                 [set.or((after.len() > 1).then(leaf)), removed.or((before.len() > 1).then(leaf))]
             } else {
                 [(after.len() > 1).then(leaf), (before.len() > 1).then(leaf)]

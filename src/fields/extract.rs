@@ -3,34 +3,40 @@
 use super::{
     FieldSet,
     items::{granular_list, granular_map, sorted_items},
-    set::{Builder, field_key, leaf},
+    set::{Builder, Like, field_key, leaf},
 };
-use crate::{schema::Schema, value::Value};
+use crate::{
+    schema::Schema,
+    value::{Str, Value},
+};
 
-pub(super) fn fields_of(value: &Value, schema: &Schema) -> FieldSet {
-    node(value, schema, false, &mut Builder::default()).map(FieldSet::rooted).unwrap_or_default()
+/// It is quick where the result is `like` a set that is known.
+pub(super) fn fields_of(value: &Value, schema: &Schema, like: Like) -> FieldSet {
+    node(value, schema, false, like, &mut Builder::default()).map(FieldSet::rooted).unwrap_or_default()
 }
 
 /// List items and undeclared members are claimed for themselves (`member`); a declared field only through its leaves.
-fn node(value: &Value, schema: &Schema, member: bool, out: &mut Builder) -> Option<Value> {
+fn node(value: &Value, schema: &Schema, member: bool, mut like: Like, out: &mut Builder) -> Option<Value> {
     let start = out.start();
     if let Some(object) = granular_map(value, schema) {
         for (name, child) in value.entries() {
             let declared = object.field(name).map(|field| &*field.schema);
             let Some(schema) = declared.or(object.rest.as_deref()) else { continue };
-            if let Some(child) = node(child, schema, declared.is_none(), out) {
-                out.push(field_key(name), child);
+            let (key, like) = like.child("f:", name);
+            if let Some(child) = node(child, schema, declared.is_none(), like, out) {
+                out.push(key.map_or_else(|| field_key(name), Str::clone), child);
             }
         }
     } else if let Some(list) = granular_list(value, schema) {
         for same_key in sorted_items(value.items(), list).unwrap_or_default().chunk_by(|a, b| a.0 == b.0) {
-            let child = if let [(_, only)] = same_key { node(only, &list.items, true, out) } else { None };
-            out.push(same_key[0].0.clone(), child.unwrap_or_else(leaf));
+            let (key, like) = (&same_key[0].0, like.child("", &same_key[0].0).1);
+            let child = if let [(_, only)] = same_key { node(only, &list.items, true, like, out) } else { None };
+            out.push(key.clone(), child.unwrap_or_else(leaf));
         }
     } else {
         let is_granular = |list: &crate::schema::ListSchema| list.list_type != crate::schema::ListType::Atomic;
         let is_empty_set = matches!(value, Value::List(_)) && schema.list.as_ref().is_some_and(is_granular);
         return (member || !is_empty_set).then(leaf);
     }
-    out.finish(start, member)
+    out.finish_like(start, member, &like)
 }

@@ -1,6 +1,8 @@
 //! How the parts of a value are told apart: members by name, and list items by their keys.
 
-use serde::{Serialize, Serializer};
+use std::fmt::Write;
+
+use smol_str::SmolStrBuilder;
 
 use super::set::{prefixed, step_of};
 use crate::{
@@ -24,8 +26,18 @@ pub(super) fn item_key(item: &Value, list: &ListSchema) -> Result<Str, String> {
     match (&list.list_type, item) {
         (ListType::Map(_), Value::Null) => refuse("with keys may not have a null element"),
         (ListType::Map(names), Value::Map(_)) => {
-            let keys = Keys { names, item, schema: &list.items };
-            if keys.present().next().is_none() {
+            let (mut key, mut lead) = (SmolStrBuilder::new(), "k:{");
+            for (name, value) in key_fields(item, names, &list.items) {
+                key.push_str(std::mem::replace(&mut lead, ","));
+                push_text(&mut key, name);
+                key.push(':');
+                match value {
+                    Value::Str(text) => push_text(&mut key, text),
+                    Value::Int(number) => _ = write!(key, "{number}"),
+                    other => key.push_str(&json::go_text(other)),
+                }
+            }
+            if lead != "," {
                 let names: Vec<_> = names.iter().map(|name| format!("{name:?}")).collect();
                 let rest = "(and doesn't have default values for any key fields)";
                 return refuse(&format!(
@@ -33,7 +45,8 @@ pub(super) fn item_key(item: &Value, list: &ListSchema) -> Result<Str, String> {
                     names.join(" ")
                 ));
             }
-            Ok(prefixed("k:", &json::go_text(&keys)))
+            key.push('}');
+            Ok(key.finish())
         }
         (ListType::Map(_), _) => refuse("with keys may not have non-map elements"),
         (_, Value::Null) => refuse("without keys has an element that's an explicit null"),
@@ -55,21 +68,24 @@ pub(super) fn sorted_items<'a>(items: &'a [Value], list: &ListSchema) -> Option<
     Some(keyed)
 }
 
-struct Keys<'a> {
-    names: &'a [Str],
-    item: &'a Value,
-    schema: &'a Schema,
-}
-
-impl Keys<'_> {
-    fn present(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let default = |name| self.schema.object.as_ref()?.field(name)?.key_default.as_ref();
-        self.names.iter().filter_map(move |name| Some((name.as_str(), self.item.get(name).or_else(|| default(name))?)))
+/// Whether two items have the same key, told without spelling it.
+pub(super) fn have_one_key(a: &Value, b: &Value, list: &ListSchema) -> bool {
+    match &list.list_type {
+        ListType::Map(names) => key_fields(a, names, &list.items).eq(key_fields(b, names, &list.items)),
+        _ => a == b,
     }
 }
 
-impl Serialize for Keys<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.present())
+fn key_fields<'a>(item: &'a Value, names: &'a [Str], schema: &'a Schema) -> impl Iterator<Item = (&'a Str, &'a Value)> {
+    let default = |name| schema.object.as_ref()?.field(name)?.key_default.as_ref();
+    names.iter().filter_map(move |name| Some((name, item.get(name).or_else(|| default(name))?)))
+}
+
+/// Appends JSON as Go prints it. Nearly every key is a text with nothing to escape.
+fn push_text(key: &mut SmolStrBuilder, text: &str) {
+    if text.bytes().all(|byte| byte >= b' ' && !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&')) {
+        ["\"", text, "\""].into_iter().for_each(|part| key.push_str(part));
+    } else {
+        key.push_str(&json::go_text(&text));
     }
 }

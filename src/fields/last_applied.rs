@@ -1,6 +1,6 @@
 //! The upgrade from kubectl's client-side apply, which keeps what it applied in an annotation.
 
-use super::{FieldSet, compare::compare, conform::misfits, extract::fields_of};
+use super::{FieldSet, compare::compare, conform::misfits, extract::fields_of, set::Like};
 use crate::{
     schema::Schema,
     value::{Value, json},
@@ -18,8 +18,8 @@ pub(super) fn still_as_applied(live: &Value, schema: &Schema) -> Option<FieldSet
     {
         return None;
     }
-    let drift = compare(&applied, live, schema)?;
-    Some(fields_of(&applied, schema).difference(&drift.set).difference(&drift.removed))
+    let drift = compare(&applied, live, schema, Like::NOTHING)?;
+    Some(fields_of(&applied, schema, Like::NOTHING).difference(&drift.set).difference(&drift.removed))
 }
 
 /// Keeps an existing annotation current, so that going back to client-side apply works.

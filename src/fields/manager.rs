@@ -10,6 +10,7 @@ use super::{
     last_applied::{self, KUBECTL},
     merge::merge,
     prune::{prune, without},
+    set::Like,
 };
 use crate::{
     schema::{Schema, SchemaRef},
@@ -45,6 +46,8 @@ pub(crate) struct FieldManager<'a> {
     pub ignored: &'a [&'a str],
     pub other_version: &'a dyn Fn(&str) -> OtherVersion<'a>,
     pub now: &'a Str,
+    /// For a new object, the owners of another of its kind. Their sets tend to be the same, and then are shared.
+    pub siblings: &'a [Owner],
 }
 
 pub(crate) enum ApplyError {
@@ -58,7 +61,9 @@ pub(crate) enum ApplyError {
 impl FieldManager<'_> {
     /// The ownership after `manager` replaced `live` with `new`. It takes every field that it changed.
     pub(crate) fn update(&self, live: &Value, new: &Value, ownership: Ownership, manager: &str) -> Ownership {
-        let Some(changes) = self.changes(live, new, self.schema) else { return ownership };
+        let Some(changes) = self.changes(live, new, self.schema, likely(self.siblings, manager)) else {
+            return ownership;
+        };
         let mut ownership = self.current(ownership);
         self.take_from_others(&mut ownership, live, new, &changes);
         let gained = changes.set.difference(&NEVER_OWNED);
@@ -89,7 +94,8 @@ impl FieldManager<'_> {
         } else {
             self.current(ownership.clone())
         };
-        let claimed = self.unignored(fields_of(body, self.schema));
+        let like = likely(if self.siblings.is_empty() { &ownership } else { self.siblings }, manager);
+        let claimed = self.unignored(fields_of(body, self.schema, like));
         let mut entry = self.entry(manager, Operation::Apply, claimed.difference(&NEVER_OWNED));
         let earlier = ownership.take(&entry);
 
@@ -104,7 +110,7 @@ impl FieldManager<'_> {
         }
 
         let unkeyed = || ApplyError::Live(misfits(live, self.schema).unwrap_or_default());
-        let changes = self.changes(live, &merged, self.schema).ok_or_else(unkeyed)?;
+        let changes = self.changes(live, &merged, self.schema, likely(self.siblings, manager)).ok_or_else(unkeyed)?;
         let mut contested = self.take_from_others(&mut ownership, live, &merged, &changes);
         if manager == KUBECTL
             && let Some(excused) = last_applied::still_as_applied(live, self.schema).filter(|_| !contested.is_empty())
@@ -152,8 +158,8 @@ impl FieldManager<'_> {
         self.ignored.iter().fold(fields, |fields, path| fields.without_tree(path))
     }
 
-    fn changes(&self, live: &Value, new: &Value, schema: &Schema) -> Option<Changes> {
-        let changes = compare(live, new, schema)?;
+    fn changes(&self, live: &Value, new: &Value, schema: &Schema, like: Like) -> Option<Changes> {
+        let changes = compare(live, new, schema, like)?;
         Some(Changes { set: self.unignored(changes.set), removed: self.unignored(changes.removed) })
     }
 
@@ -166,7 +172,7 @@ impl FieldManager<'_> {
                 OtherVersion::Gone => return false,
                 OtherVersion::Alike => changes,
                 OtherVersion::Converted { schema, to, .. } => {
-                    converted = self.changes(&to(live), &to(new), &schema).unwrap_or_default();
+                    converted = self.changes(&to(live), &to(new), &schema, Like::NOTHING).unwrap_or_default();
                     &converted
                 }
             };
@@ -193,10 +199,18 @@ impl FieldManager<'_> {
             OtherVersion::Alike => owner.fields.clone(),
             OtherVersion::Converted { schema, to, from } => {
                 let rest = from(&without(&to(object), &owner.fields, &schema));
-                compare(object, &rest, self.schema).map(|lost| lost.removed.union(&lost.set)).unwrap_or_default()
+                compare(object, &rest, self.schema, Like::NOTHING)
+                    .map(|lost| lost.removed.union(&lost.set))
+                    .unwrap_or_default()
             }
         }
     }
+}
+
+/// What a write by `manager` probably claims.
+fn likely<'a>(owners: &'a [Owner], manager: &str) -> Like<'a> {
+    let earlier = owners.iter().find(|owner| owner.manager == manager);
+    earlier.map_or(Like::NOTHING, |earlier| Like::of(earlier.fields.as_value()))
 }
 
 fn merge_oldest_updaters(mut ownership: Ownership) -> Ownership {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::items::{granular_list, granular_map, item_key};
+use super::items::{granular_list, granular_map, have_one_key, item_key};
 use crate::{
     schema::{ListSchema, Schema},
     value::{List, Str, Value},
@@ -11,6 +11,7 @@ use crate::{
 /// The merged value, or `None` if that equals `live`.
 pub(super) fn merge(live: &Value, applied: &Value, schema: &Schema) -> Option<Value> {
     match applied {
+        _ if applied.shares(live) => None,
         Value::Map(_) | Value::Null if let Some(object) = granular_map(live, schema) => {
             let mut merged: Option<Value> = None;
             for (name, applied) in applied.entries() {
@@ -33,14 +34,14 @@ pub(super) fn merge(live: &Value, applied: &Value, schema: &Schema) -> Option<Va
 
 /// Applied items come in their own order. Others' items keep their place before the applied item that follows them.
 fn merge_items(live: &[Value], applied: &[Value], list: &ListSchema) -> List {
-    let keys =
-        |items: &[Value]| -> Vec<Str> { items.iter().map(|item| item_key(item, list).unwrap_or_default()).collect() };
-    let (live_keys, applied_keys) = (keys(live), keys(applied));
     let merged = |live: &Value, applied| merge(live, applied, &list.items).unwrap_or_else(|| live.clone());
-    if live_keys == applied_keys {
+    if live.len() == applied.len() && live.iter().zip(applied).all(|(a, b)| have_one_key(a, b, list)) {
         return live.iter().zip(applied).map(|(live, applied)| merged(live, applied)).collect();
     }
 
+    let keys =
+        |items: &[Value]| -> Vec<Str> { items.iter().map(|item| item_key(item, list).unwrap_or_default()).collect() };
+    let (live_keys, applied_keys) = (keys(live), keys(applied));
     // A key that the live list repeats has no single item to merge with.
     let mut places = FxHashMap::<&Str, (usize, bool)>::default();
     for (place, key) in live_keys.iter().enumerate() {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ecow::EcoVec;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::FieldSet;
@@ -51,9 +52,12 @@ pub struct Owner {
 
 impl Owner {
     /// An applier has one entry, and an updater one for each version.
+    fn identity(&self) -> (&Str, &Str, Option<&Str>) {
+        (&self.manager, &self.subresource, (self.operation == Operation::Update).then_some(&self.api_version))
+    }
+
     pub(super) fn is(&self, other: &Owner) -> bool {
-        (&self.manager, self.operation, &self.subresource) == (&other.manager, other.operation, &other.subresource)
-            && (self.operation == Operation::Apply || self.api_version == other.api_version)
+        self.identity() == other.identity()
     }
 
     pub(super) fn with_fields(&self, fields: FieldSet) -> Owner {
@@ -66,13 +70,14 @@ impl Owner {
             return None;
         }
         let unchanged = known.iter().map(|owner| &owner.fields).find(|fields| fields.0 == entry["fieldsV1"]);
+        let earlier = || known.iter().find(|owner| entry["manager"] == *owner.manager).map(|owner| &owner.fields);
         Some(Owner {
             manager: entry["manager"].to_str(),
             operation,
             subresource: entry["subresource"].to_str(),
             api_version: entry["apiVersion"].to_str(),
             time: entry["time"].to_str(),
-            fields: unchanged.cloned().or_else(|| FieldSet::parse(&entry["fieldsV1"]))?,
+            fields: unchanged.cloned().or_else(|| FieldSet::parse(&entry["fieldsV1"], earlier()))?,
         })
     }
 
@@ -140,6 +145,18 @@ impl Ownership {
         }
     }
 
+    /// As [`Value::weight`] of its `managedFields`, less the names of their members.
+    pub(crate) fn weight(&self) -> usize {
+        self.iter().map(|owner| owner.manager.len() + owner.api_version.len() + 32 + owner.fields.0.weight()).sum()
+    }
+
+    /// Swaps each subtree of its sets for its equal in `other`'s.
+    pub(crate) fn share_with(&mut self, other: &Ownership) {
+        for (owner, other) in self.0.make_mut().iter_mut().zip(other.iter()) {
+            owner.fields.0.share_with(&other.fields.0);
+        }
+    }
+
     /// Adds an entry, in place of the same manager's.
     pub(super) fn put(&mut self, owner: Owner) {
         self.take(&owner);
@@ -153,6 +170,10 @@ impl Ownership {
 
     /// Keeps the last of entries with one identity, as the server does whenever it reads them.
     pub(super) fn distinct(mut self) -> Ownership {
+        // Comparing each with every other is for the few.
+        if self.len() > 8 && FxHashSet::from_iter(self.iter().map(Owner::identity)).len() == self.len() {
+            return self;
+        }
         while let Some(place) = (0..self.len()).find(|at| self[at + 1..].iter().any(|later| later.is(&self[*at]))) {
             self.0.remove(place);
         }
@@ -195,13 +216,14 @@ enum EntryDelta {
 impl OwnershipDelta {
     pub(crate) fn between(old: &Ownership, new: &Ownership) -> Option<OwnershipDelta> {
         // A captured object can list one manager twice.
-        let mut used = vec![false; old.len()];
+        let (mut used, mut unused) = (vec![false; old.len()], 0);
         let entry = |new: &Owner| {
             let is_same = |old: &Owner| old.is(new) && old.api_version == new.api_version;
-            let Some(place) = (0..old.len()).find(|place| !used[*place] && is_same(&old[*place])) else {
+            let Some(place) = (unused..old.len()).find(|place| !used[*place] && is_same(&old[*place])) else {
                 return EntryDelta::New(Box::new(new.clone()));
             };
             used[place] = true;
+            unused += used[unused..].iter().take_while(|is_used| **is_used).count();
             match Delta::between(Some(&old[place].fields.0), Some(&new.fields.0)) {
                 None if old[place].time == new.time => EntryDelta::Kept(place as u32),
                 fields => EntryDelta::Edited(place as u32, new.time.clone(), fields),
@@ -210,20 +232,29 @@ impl OwnershipDelta {
         (old != new).then(|| OwnershipDelta(new.iter().map(entry).collect()))
     }
 
-    /// Each old entry is used at most once, so that it can be moved and changed in place.
     pub(crate) fn apply(&self, ownership: &mut Ownership) -> Result<(), Mismatch> {
+        let stays = |(entry, at): (&EntryDelta, u32)| matches!(entry, EntryDelta::Kept(was) | EntryDelta::Edited(was, ..) if *was == at);
+        if self.0.len() != ownership.len() || !self.0.iter().zip(0..).all(stays) {
+            self.rearrange(ownership)?;
+        }
+        for (entry, owner) in self.0.iter().zip(ownership.0.make_mut()) {
+            if let EntryDelta::Edited(_, time, delta) = entry {
+                owner.time = time.clone();
+                delta.iter().try_for_each(|delta| delta.apply(&mut owner.fields.0))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each old entry is used at most once, so that it can be moved and changed in place.
+    fn rearrange(&self, ownership: &mut Ownership) -> Result<(), Mismatch> {
         let mut old: Vec<_> = std::mem::take(&mut ownership.0).into_iter().map(Some).collect();
         let mut was = |place: &u32| old.get_mut(*place as usize).and_then(Option::take).ok_or(Mismatch);
         ownership.0 = EcoVec::with_capacity(self.0.len());
         for entry in &self.0 {
             ownership.0.push(match entry {
-                EntryDelta::Kept(place) => was(place)?,
+                EntryDelta::Kept(place) | EntryDelta::Edited(place, ..) => was(place)?,
                 EntryDelta::New(owner) => Owner::clone(owner),
-                EntryDelta::Edited(place, time, delta) => {
-                    let mut owner = Owner { time: time.clone(), ..was(place)? };
-                    delta.iter().try_for_each(|delta| delta.apply(&mut owner.fields.0))?;
-                    owner
-                }
             });
         }
         Ok(())

@@ -4,7 +4,7 @@ use super::{
     FieldSet,
     extract::fields_of,
     items::item_key,
-    set::{Builder, children, field_key, is_member},
+    set::{Builder, Like, children, field_key, is_member},
 };
 use crate::{
     schema::{ListType, Schema},
@@ -13,7 +13,7 @@ use crate::{
 
 /// `owned` is what all managers own now, the applier's new fields included.
 pub(super) fn prune(merged: &Value, applied_before: &FieldSet, owned: &FieldSet, schema: &Schema) -> Value {
-    let present = |value: &Value| with_structs(&fields_of(value, schema), schema);
+    let present = |value: &Value| with_structs(&fields_of(value, schema, Like::NOTHING), schema);
     let (all, applied_before) = (present(merged), with_structs(applied_before, schema));
     let lost_with = |fields: &FieldSet| all.difference(&present(&without(merged, fields, schema)));
     // Unowned fields, such as defaults, do not keep their parent alive, and go only when it goes.

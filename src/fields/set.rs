@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStrBuilder;
 
-use crate::value::{FieldPath, Map, Step, Str, Value, json};
+use crate::value::{FieldPath, Map, Step, Str, Value, is_same_key, json};
 
 /// Marks a node that is itself a member although it has children. A node without children always is one.
 const SELF: &str = ".";
@@ -56,17 +56,20 @@ impl FieldSet {
         FieldSet(path.0.iter().rev().fold(Map::new().into(), wrap))
     }
 
-    /// Reads a `fieldsV1` from outside, whose keys may be spelt in any way that JSON allows.
-    pub(super) fn parse(fields: &Value) -> Option<FieldSet> {
+    /// Reads a `fieldsV1` from outside, whose keys may be spelt in any way that JSON allows. It is quick where it is
+    /// `like` a set that is known.
+    pub(super) fn parse(fields: &Value, like: Option<&FieldSet>) -> Option<FieldSet> {
         if fields.is_null() {
             return Some(FieldSet::default());
         }
-        canonical(fields).map(FieldSet::rooted)
+        canonical(fields, like.map(FieldSet::as_value).unwrap_or_default()).map(FieldSet::rooted)
     }
 
     /// The set below a root node, which is never a member itself.
     pub(super) fn rooted(mut root: Value) -> FieldSet {
-        root.map_mut().remove(SELF);
+        if root.get(SELF).is_some() {
+            root.map_mut().remove(SELF);
+        }
         FieldSet(root)
     }
 
@@ -106,7 +109,7 @@ fn combine(a: Option<&Value>, b: Option<&Value>, keep: fn(bool, bool) -> bool, o
                     out.push(key.clone(), child);
                 }
             }
-            out.finish(start, keep(is_member(a), is_member(b)))
+            out.finish_like(start, keep(is_member(a), is_member(b)), &Like::of(a))
         }
         _ => a.or(b).filter(|_| keep(a.is_some(), b.is_some())).cloned(),
     }
@@ -143,13 +146,57 @@ impl Builder {
         self.0.push((key, child));
     }
 
-    /// The node with the children pushed since `start`, unless it would hold nothing.
+    /// The node with the children pushed, in order, since `start`, unless it would hold nothing.
     pub(super) fn finish(&mut self, start: usize, member: bool) -> Option<Value> {
+        self.finish_like(start, member, &Like::NOTHING)
+    }
+
+    /// The same, but it is the known node itself if it has the very children of that.
+    pub(super) fn finish_like(&mut self, start: usize, member: bool, like: &Like) -> Option<Value> {
         if start == self.0.len() {
             return member.then(leaf);
         }
+        let (built, known) = (self.0.drain(start..), children(like.node));
+        let is_same = |(a, b): (&(Str, Value), &(Str, Value))| a.1.shares(&b.1) && a.0 == b.0;
+        if built.len() == known.len()
+            && member == is_member(like.node)
+            && built.as_slice().iter().zip(known).all(is_same)
+        {
+            return Some(like.node.clone());
+        }
         let mark = member.then(|| (Str::new_inline(SELF), leaf()));
-        Some(Value::Map(mark.into_iter().chain(self.0.drain(start..)).collect()))
+        Some(Map::from_sorted(mark.into_iter().chain(built).collect()).into())
+    }
+}
+
+/// A known node that one being built is probably equal to. Sharing its keys and subtrees spares building them, and
+/// has no bearing on the result.
+pub(super) struct Like<'a> {
+    node: &'a Value,
+    /// Its children that have not been passed.
+    rest: &'a [(Str, Value)],
+}
+
+impl<'a> Like<'a> {
+    pub(super) const NOTHING: Like<'static> = Like { node: &Value::Null, rest: &[] };
+
+    pub(super) fn of(node: &'a Value) -> Like<'a> {
+        Like { node, rest: children(node) }
+    }
+
+    /// The key `prefix` and `text` and its child, if the node has them. Keys must be asked for in order.
+    pub(super) fn child(&mut self, prefix: &str, text: &str) -> (Option<&'a Str>, Like<'a>) {
+        while let Some(((key, node), rest)) = self.rest.split_first() {
+            match key.strip_prefix(prefix) {
+                Some(known) if is_same_key(known, text) => {
+                    self.rest = rest;
+                    return (Some(key), Like::of(node));
+                }
+                Some(known) if known < text => self.rest = rest,
+                _ => break,
+            }
+        }
+        (None, Like::NOTHING)
     }
 }
 
@@ -183,13 +230,19 @@ pub(super) fn step_of(key: &str) -> Option<Step> {
     }
 }
 
-fn canonical(node: &Value) -> Option<Value> {
-    let mut out = Builder::default();
-    for (key, child) in node.as_map()?.entries().iter().filter(|(key, _)| key != SELF) {
-        out.push(key_of(&step_of(key)?), canonical(child)?);
+/// Whatever the same place in `known` has is spelt rightly already.
+fn canonical(node: &Value, known: &Value) -> Option<Value> {
+    if node.shares(known) {
+        return Some(known.clone());
     }
-    let member = out.start() == 0 || node.get(SELF).is_some();
-    out.finish(0, member)
+    let mut members = Vec::new();
+    for (key, child) in node.as_map()?.entries().iter().filter(|(key, _)| key != SELF) {
+        let known = known.get(key);
+        let key = if known.is_some() { key.clone() } else { key_of(&step_of(key)?) };
+        members.push((key, canonical(child, known.unwrap_or_default())?));
+    }
+    members.extend((!members.is_empty() && node.get(SELF).is_some()).then(|| (Str::new_inline(SELF), leaf())));
+    Some(Map::from_iter(members).into())
 }
 
 fn list(node: &Value, above: &mut Vec<Step>, paths: &mut Vec<FieldPath>) {
@@ -232,6 +285,6 @@ mod tests {
     #[test]
     fn keys_from_outside_are_respelt() {
         let given = serde_json::from_str(r#"{"f:ports": {"k:{ \"z\": 1, \"a\": 2 }": {".": {}}}}"#).unwrap();
-        assert_eq!(FieldSet::parse(&given).unwrap().0.to_string(), r#"{"f:ports":{"k:{\"a\":2,\"z\":1}":{}}}"#);
+        assert_eq!(FieldSet::parse(&given, None).unwrap().0.to_string(), r#"{"f:ports":{"k:{\"a\":2,\"z\":1}":{}}}"#);
     }
 }

@@ -132,6 +132,11 @@ impl View {
         })
     }
 
+    /// The latest version of any object of a collection, if this timeline itself made one.
+    pub(crate) fn last_changed(&self, collection: &Collection) -> Option<Arc<Version>> {
+        until(&self.timeline.own.read().collections.get(collection)?.changes, self.revision).last().cloned()
+    }
+
     /// Every version that a key has had, deletions included, oldest first.
     pub(crate) fn versions(&self, key: &ObjectKey) -> Vec<Arc<Version>> {
         self.gather(|view, all| {

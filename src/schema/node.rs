@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::builtin;
-use crate::value::{Str, Value};
+use crate::value::{Str, Value, is_same_key};
 
 /// What may stand at one place in an object. A node without a declared type has all three shapes.
 #[derive(Clone, Default)]
@@ -162,7 +162,7 @@ impl Schema {
 impl ObjectSchema {
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {
         if self.fields.len() <= 48 {
-            return self.fields.iter().find(|field| field.name == name);
+            return self.fields.iter().find(|field| is_same_key(&field.name, name));
         }
         self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &self.fields[index])
     }

@@ -1,6 +1,6 @@
 //! Changing a value by dotted path. An edit that changes nothing copies nothing, so subtrees stay shared.
 
-use super::{List, Map, Value};
+use super::{List, Map, Value, tree::dotted};
 
 impl Value {
     /// This value as a map to change, replacing whatever else it was.
@@ -23,7 +23,7 @@ impl Value {
 
     /// The value at `path`, created as null along with any missing parents.
     pub(crate) fn slot(&mut self, path: &str) -> &mut Value {
-        path.split('.').fold(self, |value, key| value.map_mut().slot(key))
+        dotted(path).fold(self, |value, key| value.map_mut().slot(key))
     }
 
     /// The value at `path`, if there is one other than null.
@@ -58,17 +58,16 @@ impl Value {
     }
 
     pub(crate) fn remove(&mut self, path: &str) -> Option<Value> {
-        let Some((parent, key)) = path.rsplit_once('.') else {
-            self.get(path)?;
-            return self.map_mut().remove(path);
-        };
-        self.at(parent).get(key)?;
-        self.slot(parent).map_mut().remove(key)
+        dotted(path).try_fold(&*self, Value::get)?;
+        match path.rsplit_once('.') {
+            Some((parent, key)) => self.slot(parent).map_mut().remove(key),
+            None => self.map_mut().remove(path),
+        }
     }
 
     /// Makes `path` what it is in `source`, removing it if `source` has none.
     pub(crate) fn copy_from(&mut self, source: &Value, path: &str) {
-        match path.split('.').try_fold(source, Value::get) {
+        match dotted(path).try_fold(source, Value::get) {
             Some(value) if value.shares(self.at(path)) => {}
             Some(value) => *self.slot(path) = value.clone(),
             None => drop(self.remove(path)),

@@ -8,7 +8,10 @@ use serde::{
     de::{DeserializeSeed, MapAccess, SeqAccess, Visitor},
 };
 
-use super::{Value, codec::Builder};
+use super::{
+    Value,
+    codec::{Builder, Reading},
+};
 
 /// A parsed document. The last of two equal keys has won.
 pub(crate) struct Parsed {
@@ -17,10 +20,16 @@ pub(crate) struct Parsed {
 }
 
 pub(crate) fn parse(text: &[u8]) -> serde_json::Result<Parsed> {
+    parse_like(text, &Value::Null)
+}
+
+/// What is equal to the same place in `like` comes out shared with it.
+pub(crate) fn parse_like(text: &[u8], like: &Value) -> serde_json::Result<Parsed> {
     // Checking the whole text at once is faster than letting the parser check each string.
     let text = str::from_utf8(text).map_err(serde::de::Error::custom)?;
     let (mut input, mut builder) = (serde_json::Deserializer::from_str(text), Builder::roomy());
-    let value = (&mut builder).deserialize(&mut input)?;
+    let value =
+        Reading { builder: &mut builder, like: Some(like) }.deserialize(&mut input)?.unwrap_or_else(|| like.clone());
     input.end()?;
     Ok(Parsed { value, has_duplicate_keys: builder.saw_duplicate_key })
 }
@@ -108,5 +117,38 @@ impl<'de> Visitor<'de> for &mut KeyLister<'_> {
             input.next_value_seed(&mut *self)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Text with keys out of order and repeated, from few enough parts that two draws often agree.
+    fn random(rng: &mut fastrand::Rng, depth: u8) -> String {
+        let count = rng.u8(..4);
+        match rng.u8(..if depth == 0 { 1 } else { 4 }) {
+            0 => ["null", "1", r#""a""#][rng.usize(..3)].into(),
+            1 => format!("[{}]", Vec::from_iter((0..count).map(|_| random(rng, depth - 1))).join(",")),
+            _ => {
+                let member = |_| format!(r#""{}":{}"#, rng.char('x'..='z'), random(rng, depth - 1));
+                format!("{{{}}}", Vec::from_iter((0..count).map(member)).join(","))
+            }
+        }
+    }
+
+    #[test]
+    fn what_a_text_is_like_never_changes_what_it_reads_as() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for round in 0..30_000 {
+            let [text, other] = [0, 1].map(|_| random(&mut rng, 1 + (round % 3) as u8));
+            let plain = parse(text.as_bytes()).unwrap();
+            assert_eq!(plain.value.to_string(), serde_json::from_str::<serde_json::Value>(&text).unwrap().to_string());
+            let hinted = parse_like(text.as_bytes(), &parse(other.as_bytes()).unwrap().value).unwrap();
+            assert_eq!((&hinted.value, hinted.has_duplicate_keys), (&plain.value, plain.has_duplicate_keys), "{other}");
+            if plain.value.as_map().is_some() && !plain.has_duplicate_keys {
+                assert!(parse_like(text.as_bytes(), &plain.value).unwrap().value.shares(&plain.value), "{text}");
+            }
+        }
     }
 }

@@ -117,6 +117,7 @@ impl Map {
         let (mut left, mut right) = (left.iter().peekable(), right.iter().peekable());
         std::iter::from_fn(move || {
             let side = match (left.peek(), right.peek()) {
+                (Some(a), Some(b)) if a.0 == b.0 => Ordering::Equal,
                 (Some(a), Some(b)) => order(&a.0, &b.0),
                 (Some(_), None) => Ordering::Less,
                 (None, _) => Ordering::Greater,
@@ -127,13 +128,28 @@ impl Map {
         })
     }
 
-    fn position(&self, key: &str) -> Option<usize> {
+    pub(super) fn position(&self, key: &str) -> Option<usize> {
         if self.0.len() <= SCAN_LIMIT {
-            self.0.iter().position(|(have, _)| have.as_str() == key)
+            self.0.iter().position(|(have, _)| is_same_key(have, key))
         } else {
             self.0.binary_search_by(|(have, _)| order(have, key)).ok()
         }
     }
+}
+
+/// Equality without a call to `memcmp`, for keys of 4 to 16 bytes, which most are.
+#[inline]
+pub(crate) fn is_same_key(a: &str, b: &str) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+        bytes.first_chunk().copied().zip(bytes.last_chunk().copied())
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
 }
 
 /// Byte order. Most keys differ in their first byte, which spares the call to `memcmp`.

@@ -12,7 +12,7 @@ pub(crate) mod yaml;
 pub use delta::Delta;
 pub(crate) use delta::Mismatch;
 pub use map::Map;
-pub(crate) use map::map;
+pub(crate) use map::{is_same_key, map};
 pub(crate) use path::go_quote;
 pub use path::{FieldPath, Step};
 pub use tree::{List, Str, Value};

@@ -34,6 +34,17 @@ pub enum Value {
 
 static NULL: Value = Value::Null;
 
+/// The keys of a dotted path. On texts this short, `str::split` costs more than the lookups.
+pub(super) fn dotted(path: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(path);
+    std::iter::from_fn(move || {
+        let path = rest.take()?;
+        let Some(dot) = path.bytes().position(|byte| byte == b'.') else { return Some(path) };
+        rest = Some(&path[dot + 1..]);
+        Some(&path[..dot])
+    })
+}
+
 impl Value {
     /// The member `key` of a map. Unlike indexing, this tells a null from a missing member.
     pub fn get(&self, key: &str) -> Option<&Value> {
@@ -42,7 +53,7 @@ impl Value {
 
     /// The value at a dotted path of map keys, such as `spec.replicas`.
     pub fn at(&self, path: &str) -> &Value {
-        path.split('.').fold(self, |value, key| &value[key])
+        dotted(path).try_fold(self, Value::get).unwrap_or(&NULL)
     }
 
     /// The text of a string, or `""`.
@@ -162,6 +173,16 @@ impl Value {
             Value::List(items) => levels == 0 || items.iter().any(deeper),
             Value::Map(map) => levels == 0 || map.values().any(deeper),
             _ => false,
+        }
+    }
+
+    /// About the length of its JSON, or less where that has escapes or long numbers.
+    pub(crate) fn weight(&self) -> usize {
+        4 + match self {
+            Value::Str(text) => text.len(),
+            Value::List(items) => items.iter().map(Value::weight).sum(),
+            Value::Map(map) => map.entries().iter().map(|(key, value)| key.len() + value.weight()).sum(),
+            _ => 0,
         }
     }
 

@@ -26,33 +26,42 @@ enum Syntax {
 
 impl Body {
     /// The body of a create, update or delete, by its media type. It should be a `kind` of `api_version`,
-    /// which is missing for a custom resource.
-    pub(super) fn of_object(request: &Request, api_version: Option<&str>, kind: &str) -> Result<Body, Status> {
+    /// which is missing for a custom resource. It shares what it has in common with `live`.
+    pub(super) fn of_object(
+        request: &Request,
+        api_version: Option<&str>,
+        kind: &str,
+        live: &Value,
+    ) -> Result<Body, Status> {
+        let shared = |mut body: Body| {
+            body.value.share_with(live);
+            body
+        };
         match request.content_type.as_str() {
             protobuf::MEDIA_TYPE => {
                 let api_version =
                     api_version.ok_or_else(|| Status::unsupported_media_type("application/json, application/yaml"))?;
-                Body::protobuf(&request.body, (api_version, kind)).map_err(Status::bad_request)
+                Body::protobuf(&request.body, (api_version, kind)).map(shared).map_err(Status::bad_request)
             }
             "" | "application/json" => {
-                Body::json(&request.body).and_then(|body| body.of_type("object", TYPE_META)).map_err(|error| {
+                Body::json(&request.body, live).and_then(|body| body.of_type("object", TYPE_META)).map_err(|error| {
                     unrecognized(request, kind, format_args!("couldn't get version/kind; json parse error: {error}"))
                 })
             }
-            "application/yaml" => Body::yaml(&request.body).map_err(Status::bad_request),
+            "application/yaml" => Body::yaml(&request.body).map(shared).map_err(Status::bad_request),
             _ => Err(Status::unsupported_media_type(
                 "application/json, application/yaml, application/vnd.kubernetes.protobuf",
             )),
         }
     }
 
-    pub(super) fn of_patch(verb: Verb, request: &Request) -> Result<Body, Status> {
+    pub(super) fn of_patch(verb: Verb, request: &Request, live: &Value) -> Result<Body, Status> {
         let text = &request.body;
         let (lead, body) = match verb {
             // JSON is YAML, and far quicker to read as JSON.
-            Verb::Apply => ("error decoding YAML: ", Body::json(text).or_else(|_| Body::yaml(text))),
-            Verb::StrategicPatch => ("", Body::json(text)),
-            _ => ("error decoding patch: ", Body::json(text)),
+            Verb::Apply => ("error decoding YAML: ", Body::json(text, live).or_else(|_| Body::yaml(text))),
+            Verb::StrategicPatch => ("", Body::json(text, &Value::Null)),
+            _ => ("error decoding patch: ", Body::json(text, &Value::Null)),
         };
         let body = body.and_then(|body| match verb {
             Verb::JsonPatch => body.of_type("array", "[]handlers.jsonPatchOp"),
@@ -70,9 +79,9 @@ impl Body {
         }
     }
 
-    fn json(text: &[u8]) -> Result<Body, String> {
+    fn json(text: &[u8], like: &Value) -> Result<Body, String> {
         let json::Parsed { value, has_duplicate_keys } =
-            json::parse(text).map_err(|error| go_syntax_fault(text, &error))?;
+            json::parse_like(text, like).map_err(|error| go_syntax_fault(text, &error))?;
         Ok(Body { value, syntax: Syntax::Json { has_duplicate_keys } })
     }
 

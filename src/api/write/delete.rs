@@ -111,7 +111,7 @@ fn options(tx: &mut Transaction) -> Result<Value, Status> {
             "orphanDependents" => query.flag("orphanDependents"), "preconditions" => map! {"resourceVersion" => &query.0["resourceVersion"], "uid" => &query.0["uid"]},
         }
     } else {
-        Body::of_object(request, Some("v1"), "DeleteOptions")?.value
+        Body::of_object(request, Some("v1"), "DeleteOptions", &Value::Null)?.value
     };
     decode(&mut options, builtin::named("meta.v1.DeleteOptions"), &Value::Null).map_err(Status::unclassified)?;
     tx.dry_run = !options["dryRun"].is_empty();

@@ -6,6 +6,7 @@ mod create;
 mod delete;
 mod propose;
 mod seed;
+mod size;
 mod update;
 mod validate;
 
@@ -39,9 +40,7 @@ pub(super) fn decide(tx: &mut Transaction) -> Result<Reply, Status> {
 
 /// An action's body with the `managedFields` that it would have if it were stored.
 pub(super) fn with_owners(tx: &Transaction, body: crate::Value) -> crate::Value {
-    let propose::Owned { mut object, ownership } = propose::track_update(tx, None, body);
-    ownership.attach(&mut object);
-    object
+    propose::track_update(tx, None, body).whole()
 }
 
 fn check_write_options(tx: &Transaction, kind: &str) -> Result<(), Status> {

@@ -23,6 +23,14 @@ pub(super) struct Owned {
     pub ownership: Ownership,
 }
 
+impl Owned {
+    pub(super) fn whole(&self) -> Value {
+        let mut object = self.object.clone();
+        self.ownership.attach(&mut object);
+        object
+    }
+}
+
 /// The type that an endpoint takes.
 struct Shape<'a> {
     schema: &'a Schema,
@@ -152,15 +160,13 @@ pub(super) fn action_body(tx: &mut Transaction) -> Result<Value, Status> {
 /// The decoded body of a `POST` or `PUT`.
 pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, Status> {
     let (write, shape) = (tx.write, Shape::of(&tx.write.target));
-    let mut body = Body::of_object(&write.request, (!shape.is_custom).then_some(&shape.api_version), shape.kind)?;
+    let api_version = (!shape.is_custom).then_some(shape.api_version.as_str());
+    let mut body = Body::of_object(&write.request, api_version, shape.kind, live)?;
     let mut object = std::mem::take(&mut body.value);
     if object.is_null() {
         object = map! {};
     } else if object.as_map().is_none() {
         return Err(super::body::unrecognized(&write.request, shape.kind, "it is not an object"));
-    }
-    if !live.is_null() {
-        object.share_with(live);
     }
     let unknown = shape.decode_for_update(&mut object, live).map_err(|error| match write.verb {
         // The server's own words often leave out the place, which whoever wrote a fixture needs.
@@ -176,11 +182,9 @@ pub(super) fn sent_object(tx: &mut Transaction, live: &Value) -> Result<Value, S
 /// The result of a JSON, merge or strategic patch, with its `managedFields`.
 pub(super) fn patched_object(tx: &mut Transaction, live: &Owned) -> Result<Value, Status> {
     let (write, shape) = (tx.write, Shape::of(&tx.write.target));
-    let body = Body::of_patch(write.verb, &write.request)?;
-    let mut before = live.object.clone();
-    if write.verb == Verb::JsonPatch || body.value["metadata"].get("managedFields").is_some() {
-        live.ownership.attach(&mut before);
-    }
+    let body = Body::of_patch(write.verb, &write.request, &live.object)?;
+    let may_touch_owners = write.verb == Verb::JsonPatch || body.value["metadata"].get("managedFields").is_some();
+    let before = if may_touch_owners { live.whole() } else { live.object.clone() };
     let mut object = before.clone();
     match write.verb {
         Verb::JsonPatch => patch::json_patch(&mut object, &body.value)?,
@@ -199,7 +203,8 @@ pub(super) fn patched_object(tx: &mut Transaction, live: &Owned) -> Result<Value
 }
 
 /// Runs `track` with the field manager of the request's endpoint.
-fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&FieldManager) -> T) -> T {
+fn with_field_manager<T>(tx: &Transaction, shape: &Shape, is_new: bool, track: impl FnOnce(&FieldManager) -> T) -> T {
+    let sibling = is_new.then(|| tx.view.last_changed(&tx.subject.0.collection)).flatten();
     let Target { resource, subresource, .. } = &tx.write.target;
     let ignored = match kinds::of(resource).part(subresource) {
         Some(part) => part.unowned,
@@ -218,6 +223,7 @@ fn with_field_manager<T>(tx: &Transaction, shape: &Shape, track: impl FnOnce(&Fi
         ignored,
         other_version: &other_version,
         now: &tx.timestamp,
+        siblings: sibling.as_ref().map_or(&[], |sibling| &sibling.parts.ownership),
     })
 }
 
@@ -247,7 +253,9 @@ fn credit_sender(tx: &Transaction, shape: &Shape, live: Option<&Owned>, mut obje
         .map(|_| present::from_stored(resource, present::to_stored(resource, object.clone(), &Value::Null), false));
     let after = converted.as_ref().unwrap_or(&object);
     let before = live.map_or_else(|| shape.blank(), |live| live.object.clone());
-    let ownership = with_field_manager(tx, shape, |fields| fields.update(&before, after, ownership, &tx.write.manager));
+    let ownership = with_field_manager(tx, shape, live.is_none(), |fields| {
+        fields.update(&before, after, ownership, &tx.write.manager)
+    });
     // An update is not refused for the sake of its `managedFields`.
     let unchanged = |_| live.map(|live| live.ownership.clone()).unwrap_or_default();
     let ownership = tx.check_conversions().map_or_else(unchanged, |()| ownership);
@@ -256,7 +264,8 @@ fn credit_sender(tx: &Transaction, shape: &Shape, live: Option<&Owned>, mut obje
 
 pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owned, Status> {
     let (write, shape) = (tx.write, Shape::of(&tx.write.target));
-    let mut body = Body::of_patch(write.verb, &write.request)?;
+    let settled = live.map(|live| &live.object).unwrap_or_default();
+    let mut body = Body::of_patch(write.verb, &write.request, settled)?;
     let (api_version, kind) = (body.value["apiVersion"].text(), body.value["kind"].text());
     let type_name = |api_version: &str, kind: &str| {
         format!("{}{api_version}, Kind={kind}", if api_version.contains('/') { "" } else { "/" })
@@ -281,7 +290,7 @@ pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owne
         }
     };
     let force = write.query.flag("force") == Some(true);
-    let result = with_field_manager(tx, &shape, |fields| {
+    let result = with_field_manager(tx, &shape, live.is_none(), |fields| {
         fields.apply((&before.object, &before.ownership), || shape.blank(), &body.value, &write.manager, force)
     });
     tx.check_conversions()?;
@@ -303,7 +312,6 @@ pub(super) fn applied(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owne
     // Without the body's share in them, the new parts are changed in place.
     drop(body);
 
-    let settled = live.map(|live| &live.object).unwrap_or_default();
     let unconvertible = |object: &Value, why: &dyn std::fmt::Display| {
         Status::unclassified(format_args!("failed to convert new object {} to proper version: {why}", label(object)))
     };
