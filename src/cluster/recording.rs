@@ -33,7 +33,7 @@ impl Recording {
             return Ok(Recording { view: crate::store::archive::read(&path)?, path, torn_tail: None });
         }
         let mut loader = Loader::onto(Timeline::empty());
-        match file::read(&path, |entry, shelf| loader.push(entry, shelf)) {
+        match file::read(&path, |entry| loader.push(entry)) {
             Ok(torn_tail) => Ok(Recording { view: loader.finish(), path, torn_tail }),
             Err(ReadError::Io(cause)) => Err(Error::ReadRecording { path, cause }),
             Err(ReadError::NotRecording) => Err(Error::NotRecording { path }),

@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Entry, Revision, Shelf, file::VERSION, page};
+use super::{Entry, Revision, file::VERSION, page, stowed::Shelver};
 use crate::private_file::Draft;
 
 /// The file that says what the folder is, and whose lock says that it is in use.
@@ -157,7 +157,7 @@ impl Folder {
         &self,
         (start, end): (usize, usize),
         is_shelved: bool,
-        mut fold: impl FnMut(Entry, Option<Shelf>) -> Result<(), E>,
+        mut fold: impl FnMut(Entry) -> Result<(), E>,
     ) -> io::Result<usize> {
         let mut chunks = self.db.range(key(ENTRIES, &[start as u64])..key(ENTRIES, &[end as u64]));
         // `starts` has the offset in `plain` of each chunk, and the position that its key gives it.
@@ -171,18 +171,16 @@ impl Folder {
                     continue;
                 }
             }
-            let page = (is_shelved && chunk.is_some())
-                .then(|| zstd::bulk::compress(&plain, 1))
-                .transpose()?
-                .map(page::Page::new);
+            let mut shelver =
+                (is_shelved && chunk.is_some()).then(|| zstd::bulk::compress(&plain, 1)).transpose()?.map(Shelver::new);
             let mut starts_left = starts.drain(..).peekable();
             for record in page::records(&plain, 0) {
-                let (offset, entry) = record.map_err(|why| damage(format_args!("at entry {position}, {why}")))?;
+                let (offset, mut entry) = record.map_err(|why| damage(format_args!("at entry {position}, {why}")))?;
                 if starts_left.next_if(|(at, _)| *at <= offset).is_some_and(|start| start != (offset, position)) {
                     return Err(damage(format_args!("entry {position} is missing")));
                 }
-                let shelf = page.clone().map(|page| Shelf { page, offset: offset as u32 });
-                fold(entry, shelf).map_err(|why| damage(format_args!("at entry {position}, {}", why.to_string())))?;
+                shelver.iter_mut().for_each(|shelver| shelver.shelve(&mut entry, offset));
+                fold(entry).map_err(|why| damage(format_args!("at entry {position}, {}", why.to_string())))?;
                 position += 1;
             }
             size += std::mem::take(&mut plain).len();

@@ -25,7 +25,6 @@ pub use note::Note;
 pub use reconcile::Reconcile;
 pub use source::{Doubt, Gap};
 pub use stand_in::StandIn;
-pub(crate) use stowed::Shelf;
 pub use stowed::Stowed;
 pub use webhook::{WebhookCall, WebhookVerdict};
 

@@ -7,15 +7,47 @@ use std::{
 };
 
 use bytes::Bytes;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Entry, Event, Outcome, page::Page};
+use crate::value::Str;
 
 /// Where an event's record is.
 #[derive(Clone)]
-pub(crate) struct Shelf {
-    pub(super) page: Arc<Page>,
-    pub(super) offset: u32,
+struct Shelf {
+    page: Arc<Page>,
+    offset: u32,
+}
+
+/// Slims the entries of one page as they are decoded, while what it frees is still in the processor's cache.
+pub(super) struct Shelver {
+    page: Arc<Page>,
+    texts: FxHashSet<Str>,
+}
+
+impl Shelver {
+    /// `stream` is the page's records, compressed.
+    pub(super) fn new(stream: Vec<u8>) -> Shelver {
+        Shelver { page: Page::new(stream), texts: FxHashSet::default() }
+    }
+
+    /// Lets go of the request's body, and of the long texts that an earlier event has too.
+    pub(super) fn shelve(&mut self, entry: &mut Entry, offset: usize) {
+        let Entry::Event(event) = entry else { return };
+        let Event { actor, manager, key, kind, request, .. } = Arc::make_mut(event);
+        let (shelf, pick) =
+            (Shelf { page: self.page.clone(), offset: offset as u32 }, |event: &Event| (*event.request.body).clone());
+        request.body = Stowed(Place::Away { shelf, pick, unpacked: OnceLock::new() });
+        let of_key = [&mut key.collection.group, &mut key.collection.resource, &mut key.namespace];
+        let texts = [actor, manager, kind, &mut request.content_type].into_iter().chain(of_key);
+        for text in texts.filter(|text| text.is_heap_allocated()) {
+            match self.texts.get(text) {
+                Some(known) => *text = known.clone(),
+                None => _ = self.texts.insert(text.clone()),
+            }
+        }
+    }
 }
 
 /// A part of an event, which derefs to `T`. That of an opened recording may be unpacked on first use.
@@ -29,14 +61,14 @@ enum Place<T> {
 }
 
 impl Event {
-    /// Lets go of the request's body and the change's deltas, which `shelf` holds too.
-    pub(crate) fn stow(&mut self, shelf: Shelf) {
+    /// Lets go of the change's deltas too, if its page is kept. Returns whether it is.
+    pub(crate) fn stow_deltas(&mut self) -> bool {
+        let Place::Away { shelf, .. } = &self.request.body.0 else { return false };
         if let Outcome::Changed(change) = &mut self.outcome {
             let pick = |event: &Event| event.change().map(|change| (*change.deltas).clone()).unwrap_or_default();
             change.deltas = Stowed(Place::Away { shelf: shelf.clone(), pick, unpacked: OnceLock::new() });
         }
-        let pick = |event: &Event| (*event.request.body).clone();
-        self.request.body = Stowed(Place::Away { shelf, pick, unpacked: OnceLock::new() });
+        true
     }
 }
 

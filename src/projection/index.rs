@@ -1,6 +1,6 @@
 //! The version chains of one collection.
 
-use std::{cmp::Ordering, collections::BTreeMap, ops::Bound, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeMap, convert::Infallible, ops::Bound, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
@@ -74,15 +74,25 @@ impl Index {
     }
 
     pub(super) fn push(&mut self, version: Arc<Version>) {
-        let chain = *self.by_place.entry(Place::of(version.key())).or_insert_with_key(|place| {
+        let Ok(_) = self.push_with(&version.key().clone(), |_| Ok::<_, Infallible>(version));
+    }
+
+    /// Adds the version that `make` makes of the last one here under its key. After a failure the chain may be empty.
+    pub(super) fn push_with<E>(
+        &mut self,
+        key: &ObjectKey,
+        make: impl FnOnce(Option<&Arc<Version>>) -> Result<Arc<Version>, E>,
+    ) -> Result<Arc<Version>, E> {
+        let chain = *self.by_place.entry(Place::of(key)).or_insert_with_key(|place| {
             self.in_order.insert(place.clone(), self.chains.len());
             self.chains.push(Vec::new());
             self.chains.len() - 1
         });
-        if let Some(last) = self.chains[chain].last() {
-            last.supersede();
-        }
-        self.chains[chain].push(version.clone());
-        self.changes.push(version);
+        let chain = &mut self.chains[chain];
+        let version = make(chain.last())?;
+        chain.last().into_iter().for_each(|last| last.supersede());
+        chain.push(version.clone());
+        self.changes.push(version.clone());
+        Ok(version)
     }
 }

@@ -3,81 +3,93 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Parts, Timeline, Version, View, timeline::FoldError};
 use crate::{
-    log::{Entry, Event, ObjectKey, Shelf},
+    log::{Collection, Effect, Entry, Event, ObjectKey},
     value::Str,
 };
 
 /// Reading any state folds at most this many changes.
 const MOST_UNKEPT: u32 = 32;
-/// Past this many distinct texts, the search for repeats starts afresh, so that it stays in the processor's cache.
-const MOST_TEXTS: usize = 1 << 15;
+/// Enough for an object's name, its uid, and the paths that are written to in turn.
+const MOST_TEXTS: usize = 8;
 
 pub(crate) struct Loader {
     timeline: Arc<Timeline>,
-    /// The present state of each object whose latest version did not keep it, and how many in a row have not.
-    /// Nothing else holds these, so a fold changes them in place.
-    unkept: FxHashMap<ObjectKey, (Parts, u32)>,
-    texts: FxHashSet<Str>,
+    objects: FxHashMap<ObjectKey, Box<Object>>,
+    /// The last new object of each collection. The next one tends to be much the same, and shares what is.
+    newest: FxHashMap<Collection, Parts>,
+}
+
+/// An object that exists at the present point of the log.
+#[derive(Default)]
+struct Object {
+    /// Unless a version keeps these too, a fold changes them in place.
+    parts: Parts,
+    /// How many versions in a row have not kept their parts.
+    unkept: u32,
+    /// The long texts of its latest events, which the next will mostly repeat.
+    texts: Vec<Str>,
 }
 
 impl Loader {
     pub(crate) fn onto(timeline: Arc<Timeline>) -> Loader {
-        Loader { timeline, unkept: FxHashMap::default(), texts: FxHashSet::default() }
+        Loader { timeline, objects: FxHashMap::default(), newest: FxHashMap::default() }
     }
 
-    /// With a `shelf`, from which the entry can be read again, it is kept in little memory.
-    pub(crate) fn push(&mut self, entry: Entry, shelf: Option<Shelf>) -> Result<(), FoldError> {
+    /// An entry that was shelved is kept in little memory.
+    pub(crate) fn push(&mut self, entry: Entry) -> Result<(), FoldError> {
         let Entry::Event(mut shared) = entry else { return self.timeline.append(entry).map(drop) };
         let event = Arc::make_mut(&mut shared);
-        self.share_texts(event);
-        let Some(change) = event.change() else {
-            shelf.into_iter().for_each(|shelf| event.stow(shelf));
+        let Some((effect, revision)) = event.change().map(|change| (change.effect, change.revision)) else {
+            self.objects.get_mut(&event.key).into_iter().for_each(|object| object.share_texts(event));
             return self.timeline.append(Entry::Event(shared)).map(drop);
         };
-        let mismatch = |_| FoldError::Mismatch(change.revision, Box::new(event.key.clone()));
-        let (parts, unkept) = match self.unkept.get_mut(&event.key) {
-            Some(state) => state,
+        let object = match self.objects.get_mut(&event.key) {
+            Some(object) => object,
             None => {
-                let last = self.timeline.head().get(&event.key).map(|last| Parts::clone(&last.parts));
-                self.unkept.entry(event.key.clone()).or_insert((last.unwrap_or_default(), 0))
+                let parts = self.timeline.head().get(&event.key).map(|last| Parts::clone(&last.parts));
+                let object = Object { parts: parts.unwrap_or_default(), ..Object::default() };
+                self.objects.entry(event.key.clone()).or_insert(Box::new(object))
             }
         };
-        parts.fold(change).map_err(mismatch)?;
-        let is_deleted = change.effect == crate::log::Effect::Deleted;
-        *unkept = if shelf.is_some() { (*unkept + 1) % MOST_UNKEPT } else { 0 };
-        let kept = (*unkept == 0).then(|| parts.clone());
-        if is_deleted {
-            self.unkept.remove(&event.key);
+        object.share_texts(event);
+        let folded = event.change().map(|change| object.parts.fold(change));
+        folded.transpose().map_err(|_| FoldError::Mismatch(revision, Box::new(event.key.clone())))?;
+        object.unkept = if event.stow_deltas() { (object.unkept + 1) % MOST_UNKEPT } else { 0 };
+        if effect == Effect::Created && object.unkept > 0 {
+            let newest = self.newest.entry(event.key.collection.clone()).or_default();
+            object.parts.object.share_with(&newest.object);
+            object.parts.ownership.share_with(&newest.ownership);
+            *newest = object.parts.clone();
         }
-        shelf.into_iter().for_each(|shelf| event.stow(shelf));
+        let kept = (object.unkept == 0).then(|| object.parts.clone());
+        if effect == Effect::Deleted {
+            self.objects.remove(&event.key);
+        }
         self.timeline.append_with(Entry::Event(shared), |last, event| Version::after(last, event, kept)).map(drop)
-    }
-
-    /// Most of an event's long texts are those of an earlier one.
-    fn share_texts(&mut self, event: &mut Event) {
-        if self.texts.len() > MOST_TEXTS {
-            self.texts.clear();
-        }
-        let Event { actor, manager, key, kind, uid, request, .. } = event;
-        let of_key = [&mut key.collection.group, &mut key.collection.resource, &mut key.namespace, &mut key.name];
-        let texts = [actor, manager, kind, uid, &mut request.uri, &mut request.content_type].into_iter().chain(of_key);
-        for text in texts.filter(|text| text.is_heap_allocated()) {
-            match self.texts.get(text) {
-                Some(known) => *text = known.clone(),
-                None => _ = self.texts.insert(text.clone()),
-            }
-        }
     }
 
     pub(crate) fn finish(self) -> View {
         let head = self.timeline.head();
-        for (key, (parts, _)) in self.unkept {
-            head.last(&key).expect("each of these has a version").parts.offer(parts);
+        for (key, object) in self.objects {
+            head.last(&key).expect("each of these has a version").parts.offer(object.parts);
         }
         head
+    }
+}
+
+impl Object {
+    fn share_texts(&mut self, event: &mut Event) {
+        let texts = [&mut event.key.name, &mut event.uid, &mut event.request.uri];
+        for text in texts.into_iter().filter(|text| text.is_heap_allocated()) {
+            match self.texts.iter().find(|known| *known == text) {
+                Some(known) => *text = known.clone(),
+                None if self.texts.len() < MOST_TEXTS => self.texts.push(text.clone()),
+                None => self.texts[MOST_TEXTS - 1] = text.clone(),
+            }
+        }
     }
 }

@@ -93,10 +93,10 @@ impl Timeline {
                     return Err(FoldError::OutOfOrder { expected, found: change.revision });
                 }
                 let index = own.collections.entry(event.key.collection.clone()).or_default();
-                let last = index.chain(&event.key).last().cloned().or_else(|| self.parent.as_ref()?.last(&event.key));
-                let version =
-                    fold(last, event).map_err(|_| FoldError::Mismatch(change.revision, Box::new(event.key.clone())))?;
-                index.push(made.insert(Arc::new(version)).clone());
+                let version = index.push_with(&event.key, |last| {
+                    fold(last.cloned().or_else(|| self.parent.as_ref()?.last(&event.key)), event).map(Arc::new)
+                });
+                made = Some(version.map_err(|_| FoldError::Mismatch(change.revision, Box::new(event.key.clone())))?);
                 own.lengths.push(length);
             }
             Entry::Event(_) => {}

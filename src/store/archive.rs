@@ -82,7 +82,7 @@ impl Disk {
 /// Folds the folder's further entries, up to `end`, into `timeline`. Returns their size too.
 fn extend(folder: &Folder, timeline: Arc<Timeline>, end: usize, is_shelved: bool) -> io::Result<(View, usize)> {
     let (start, mut loader) = (timeline.head().length(), Loader::onto(timeline));
-    let size = folder.read((start, end.max(start)), is_shelved, |entry, shelf| loader.push(entry, shelf))?;
+    let size = folder.read((start, end.max(start)), is_shelved, |entry| loader.push(entry))?;
     Ok((loader.finish(), size))
 }
 

@@ -14,8 +14,9 @@ use super::{
     frame::{Frame, Frames, Kind, MOST_PLAIN_BYTES, RUN_BYTES, too_large},
 };
 use crate::log::{
-    Entry, Shelf,
-    page::{self, Inflater, Page},
+    Entry,
+    page::{self, Inflater},
+    stowed::Shelver,
 };
 
 const RUNS_AHEAD: usize = 2;
@@ -41,15 +42,15 @@ impl fmt::Display for TornTail {
 }
 
 /// Hands each entry to `fold`, in order. An entry that `fold` refuses is damage. Those of all runs but the last
-/// come with the place from which they can be read again.
+/// come shelved.
 pub(crate) fn read<E: ToString>(
     path: &Path,
-    mut fold: impl FnMut(Entry, Option<Shelf>) -> Result<(), E>,
+    mut fold: impl FnMut(Entry) -> Result<(), E>,
 ) -> Result<Option<TornTail>, ReadError> {
     let file = File::open(path)?;
     let mut frames = Frames::open(BufReader::with_capacity(1 << 16, &file))?;
     let mut fold_run = |run: Decoded| {
-        run?.into_iter().try_for_each(|(at, entry, shelf)| fold(entry, shelf).map_err(|error| ReadError::at(at, error)))
+        run?.into_iter().try_for_each(|(at, entry)| fold(entry).map_err(|error| ReadError::at(at, error)))
     };
     // Other threads decode the runs ahead while this one folds. The last, which is all of a small file, needs none.
     let is_finished = thread::scope(|scope| {
@@ -76,11 +77,14 @@ pub(crate) fn read<E: ToString>(
 }
 
 /// A run's entries, each with the offset of its frame.
-type Decoded = Result<Vec<(u64, Entry, Option<Shelf>)>, ReadError>;
+type Decoded = Result<Vec<(u64, Entry)>, ReadError>;
 
 pub(super) fn decode(frames: &[Frame], is_shelved: bool) -> Decoded {
     let (mut stream, mut entries) = (Inflater::new()?, Vec::new());
-    let page = is_shelved.then(|| Page::new(frames.iter().flat_map(|frame| &frame.payload).copied().collect()));
+    // A shelved run is a full one, and growing to its size would copy it.
+    stream.plain.reserve_exact(if is_shelved { 2 * RUN_BYTES } else { 0 });
+    let mut shelver =
+        is_shelved.then(|| Shelver::new(Vec::from_iter(frames.iter().map(|frame| &*frame.payload)).concat()));
     for frame in frames {
         let (start, damage) = (stream.plain.len(), |cause| ReadError::at(frame.offset, cause));
         if start >= RUN_BYTES {
@@ -91,8 +95,9 @@ pub(super) fn decode(frames: &[Frame], is_shelved: bool) -> Decoded {
             return Err(too_large(frame.offset));
         }
         for record in page::records(&stream.plain, start) {
-            let (offset, entry) = record.map_err(damage)?;
-            entries.push((frame.offset, entry, page.clone().map(|page| Shelf { page, offset: offset as u32 })));
+            let (offset, mut entry) = record.map_err(damage)?;
+            shelver.iter_mut().for_each(|shelver| shelver.shelve(&mut entry, offset));
+            entries.push((frame.offset, entry));
         }
     }
     Ok(entries)
