@@ -2,12 +2,13 @@
 
 use std::{
     convert::Infallible,
+    panic::AssertUnwindSafe,
     sync::Arc,
     task::{Context, Poll},
 };
 
 use bytes::{Buf, BufMut, Bytes};
-use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, future::BoxFuture};
 use http::{Method, header, request::Parts};
 use http_body_util::BodyExt;
 
@@ -154,7 +155,14 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
         let (service, (mut request, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
             let answer = match read_body(body).await {
-                Ok(body) => service.serve(&mut request, body).await,
+                // Deciding changes nothing, and no lock here is poisoned, so the cluster is sound after a panic.
+                Ok(body) => {
+                    AssertUnwindSafe(service.serve(&mut request, body)).catch_unwind().await.unwrap_or_else(|_| {
+                        Err(NoRoute::Status(Status::internal(
+                            "kube-rewind panicked on this request, which is a bug in it",
+                        )))
+                    })
+                }
                 Err(status) => Err(NoRoute::Status(status)),
             };
             let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     admission,
     propose::{self, Owned},
+    size,
     validate::validate,
 };
 use crate::{
@@ -55,6 +56,7 @@ pub(super) fn create(tx: &mut Transaction, Owned { mut object, mut ownership }: 
         sent_version.into_iter().for_each(|version| object.set("metadata.resourceVersion", version));
         return Ok(Reply::Value(201, object));
     }
+    let ownership = size::fit(tx, &stored, ownership)?;
     tx.store(None, &Parts::split(stored, ownership));
     Ok(Reply::Stored(201))
 }

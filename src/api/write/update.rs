@@ -3,6 +3,7 @@
 use super::{
     admission, create,
     propose::{self, Owned},
+    size,
     validate::validate,
 };
 use crate::{
@@ -38,7 +39,7 @@ fn proposal(tx: &mut Transaction, live: Option<&Owned>) -> Result<Owned, Status>
     let mut proposal = match (verb, live) {
         (Verb::Apply, _) => propose::applied(tx, live)?,
         (Verb::Update, _) | (_, None) => {
-            let mut object = propose::sent_object(tx, live.map(|live| &live.object).unwrap_or_default())?;
+            let mut object = propose::sent_object(tx, &live.map(Owned::whole).unwrap_or_default())?;
             admission::check_namespace(target, &mut object)?;
             propose::track_update(tx, live, object)
         }
@@ -168,6 +169,8 @@ fn replace(
             object.copy_from(&stored.bare(), "status");
         }
         if !tx.dry_run {
+            let is_same = object == *old && ownership == live.ownership;
+            let ownership = if is_same { ownership } else { size::fit(tx, &object, ownership)? };
             tx.store(Some(stored), &Parts::split(object, ownership));
             return Ok(Reply::Stored(200));
         }
