@@ -13,7 +13,7 @@ use kube_rewind::{Cluster, Error, Recording};
 use serde_json::json;
 use tempfile::tempdir;
 
-use super::process::{BINARY, Process, command, create, failure, names};
+use super::process::{Process, command, create, failure, names};
 
 /// Enough bytes of history for several checkpoints. Returns the revision of each change to the ConfigMap `big`.
 async fn churn(client: &Client, rounds: usize) -> Result<Vec<String>> {
@@ -158,10 +158,7 @@ async fn a_folder_that_is_in_use_foreign_newer_or_has_lost_an_entry_is_refused()
 #[tokio::test]
 async fn a_full_disk_refuses_the_write_and_harms_nothing_earlier() -> Result<()> {
     let folder = tempdir()?;
-    let mut limited = Command::new("sh");
-    let script = r#"trap "" XFSZ; ulimit -f 4000; exec "$0" serve --kubeconfig kubeconfig --data-dir data"#;
-    limited.current_dir(&folder).args(["-c", script, BINARY]);
-    let (server, client) = Process::serving(folder.path(), limited).await?;
+    let (server, client) = Process::serve_limited(folder.path(), 4000, "--data-dir data").await?;
     let mut answered = Vec::new();
     let refusal = loop {
         match create(&client, &format!("c{:04}", answered.len()), &"x".repeat(10_000)).await {

@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{Api, Client, Config, config::Kubeconfig};
 use serde_json::json;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_kube-rewind");
+const BINARY: &str = env!("CARGO_BIN_EXE_kube-rewind");
 
 /// The binary, in `folder`, with arguments that hold no spaces.
 pub fn command(folder: &Path, arguments: &str) -> Command {
@@ -52,7 +52,16 @@ impl Process {
         Process::serving(folder, command(folder, format!("serve --kubeconfig kubeconfig {arguments}").trim())).await
     }
 
-    pub async fn serving(folder: &Path, command: Command) -> Result<(Process, Client)> {
+    /// Like `serve`, as if the disk were full once a file has this many blocks.
+    pub async fn serve_limited(folder: &Path, blocks: u32, arguments: &str) -> Result<(Process, Client)> {
+        let script =
+            format!(r#"trap "" XFSZ; ulimit -f {blocks}; exec "$0" serve --kubeconfig kubeconfig {arguments}"#);
+        let mut shell = Command::new("sh");
+        shell.current_dir(folder).args(["-c", &script, BINARY]);
+        Process::serving(folder, shell).await
+    }
+
+    async fn serving(folder: &Path, command: Command) -> Result<(Process, Client)> {
         let path = folder.join("kubeconfig");
         let earlier = std::fs::read(&path).ok();
         let mut process = Process::start(command)?;

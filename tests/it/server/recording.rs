@@ -1,13 +1,13 @@
 //! What `serve --record` leaves when things go wrong.
 
-use std::{fs, process::Command, sync::Arc};
+use std::{fs, sync::Arc};
 
 use anyhow::Result;
 use kube_rewind::{Cluster, Error, Event, Recording};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use super::process::{BINARY, Process, command, create, failure, names};
+use super::process::{Process, command, create, failure, names};
 
 fn events(recording: &Recording) -> Vec<Arc<Event>> {
     recording.history().events()
@@ -62,10 +62,7 @@ async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error
 #[tokio::test]
 async fn a_write_that_does_not_fit_on_the_disk_is_refused_and_harms_nothing() -> Result<()> {
     let folder = tempdir()?;
-    let mut limited = Command::new("sh");
-    let script = r#"trap "" XFSZ; ulimit -f 100; exec "$0" serve --kubeconfig kubeconfig --record a.rewind"#;
-    limited.current_dir(&folder).args(["-c", script, BINARY]);
-    let (server, client) = Process::serving(folder.path(), limited).await?;
+    let (server, client) = Process::serve_limited(folder.path(), 100, "--record a.rewind").await?;
     let mut random = fastrand::Rng::with_seed(1);
     let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(300_000).collect();
 
