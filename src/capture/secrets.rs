@@ -2,6 +2,8 @@
 
 use base64::Engine;
 use hmac::{Hmac, Mac};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use sha2::Sha256;
 
 use crate::{
@@ -14,19 +16,23 @@ const SHORTEST_TELLTALE: usize = 6;
 /// Tools keep whole manifests, perhaps compressed, and tokens under annotations with these words in their names.
 const COPY_WORDS: [&str; 3] = ["applied", "original", "token-secret.value"];
 
-/// Its key is never stored, so equal values show within one recording and none can be guessed from it.
-pub(super) struct Redactor(Hmac<Sha256>);
+pub(super) struct Redactor {
+    /// Its key is never stored, so equal values show within one recording and none can be guessed from it.
+    hasher: Hmac<Sha256>,
+    /// The digests of annotations that held a value. They may show again without it: after a rotation, or as metadata.
+    telltales: Mutex<FxHashSet<String>>,
+}
 
 impl Redactor {
     pub(super) fn new() -> Result<Redactor, getrandom::Error> {
         let mut key = [0; 64];
         getrandom::fill(&mut key)?;
-        Ok(Redactor(Hmac::new(&key.into())))
+        Ok(Redactor { hasher: Hmac::new(&key.into()), telltales: Mutex::default() })
     }
 
     /// As JSON, since a registry's Secret is only valid if its value is.
     fn digest(&self, bytes: &[u8]) -> String {
-        let sum = self.0.clone().chain_update(bytes).finalize().into_bytes();
+        let sum = self.hasher.clone().chain_update(bytes).finalize().into_bytes();
         format!(r#"{{"redacted":"{:032x}"}}"#, u128::from_be_bytes(std::array::from_fn(|place| sum[place])))
     }
 
@@ -63,11 +69,21 @@ impl Redactor {
                 *annotation = (json::go_text(&manifest) + &text[text.trim_end().len()..]).into();
             } else if COPY_WORDS.iter().any(|word| name.contains(word))
                 || ["data:", "Data:", "data\"", "Data\""].iter().any(|key| text.contains(key))
-                || values.iter().any(|value| text.contains(value))
+                || self.is_telltale(text, values)
             {
                 self.leaves(annotation, false);
             }
         }
+    }
+
+    /// Whether an annotation holds one of `values`, or has been seen to hold a value before.
+    fn is_telltale(&self, text: &str, values: &[String]) -> bool {
+        let (digest, mut telltales) = (self.digest(text.as_bytes()), self.telltales.lock());
+        if values.iter().any(|value| text.contains(value)) {
+            telltales.insert(digest);
+            return true;
+        }
+        telltales.contains(&digest)
     }
 
     /// Redacts a JSON patch's value as what it would be at its path.

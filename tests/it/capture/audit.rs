@@ -211,3 +211,24 @@ fn no_secret_value_survives_in_any_part_of_an_event() -> Result<()> {
     assert_eq!(at_source(&recording, "secret", &secret)["metadata"]["annotations"]["a/team"], "red");
     Ok(())
 }
+
+#[test]
+fn an_annotation_that_held_a_secret_value_stays_hidden_where_the_value_does_not_show() -> Result<()> {
+    const PLAIN: &str = "hunter2-hunter2";
+    let secret = |version, base64: &str| {
+        let mut secret = object("Secret", "s", version, json!({"data": {"k": base64}}));
+        secret["metadata"]["annotations"] = json!({"a/copy": format!("is {PLAIN}")});
+        secret
+    };
+    let (first, rotated) = (secret(10, "aHVudGVyMi1odW50ZXIy"), secret(12, "cm90YXRlZA=="));
+    let metadata = secret(11, "")["metadata"].take();
+    let partial = json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": metadata});
+    let (recording, summary) = imported(lines(&[
+        event(1, "maker", "create secrets", first.clone(), first),
+        event(2, "collector", "patch secrets/s", json!({"metadata": {"ownerReferences": null}}), partial),
+        event(3, "maker", "update secrets/s", rotated.clone(), rotated),
+    ]))?;
+    assert_eq!(summary.writes, 3);
+    assert!(!holds(&recording, PLAIN));
+    Ok(())
+}
