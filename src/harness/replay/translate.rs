@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 use super::script::WorldWrite;
 use crate::{
     api::{Status, Target, Write},
@@ -24,6 +26,8 @@ const STALE: &str = "1";
 pub(super) struct Translator {
     /// What was drawn in the recording with what was drawn in its place, where the two differ.
     swaps: BTreeMap<String, String>,
+    /// Finds the keys of `swaps`, the longest first: one name or address may start with another.
+    finder: Option<AhoCorasick>,
     /// How much of the live log has been checked for such differences, and whether there has been one.
     checked: usize,
     has_drifted: bool,
@@ -68,6 +72,8 @@ impl Translator {
                 .iter()
                 .filter_map(|(drawn, alias)| Some((drawn.clone(), (*by_alias.get(alias)?).clone())));
             self.swaps = pairs.filter(|(recorded, live)| recorded != live).collect();
+            let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(self.swaps.keys());
+            self.finder = Some(finder.expect("a history that fits in memory has few enough names"));
         }
     }
 
@@ -128,18 +134,16 @@ impl Translator {
     }
 
     /// Swaps in one pass, since two siblings may have each other's names.
-    fn text(&self, mut text: &str) -> String {
+    fn text(&self, text: &str) -> String {
+        let Some(finder) = &self.finder else { return text.into() };
         let mut swapped = String::new();
-        let mentions = |text: &str| {
-            self.swaps.iter().filter_map(|(recorded, live)| Some((text.find(recorded.as_str())?, recorded, live))).min()
-        };
-        while let Some((at, recorded, live)) = mentions(text) {
-            let (before, after) = (&text[..at], &text[at + recorded.len()..]);
+        finder.replace_all_with(text, &mut swapped, |found, recorded, swapped| {
+            let (before, after) = (&text[..found.start()], &text[found.end()..]);
             let is_whole = !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-            swapped.extend([before, if is_whole { live } else { recorded }]);
-            text = after;
-        }
-        swapped + text
+            swapped.push_str(if is_whole { &self.swaps[recorded] } else { recorded });
+            true
+        });
+        swapped
     }
 
     fn value(&self, value: &Value) -> Value {

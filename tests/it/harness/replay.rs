@@ -276,3 +276,32 @@ async fn the_world_finds_generated_children_under_their_new_names_and_pauses_are
     };
     assert_eq!((survivor.name_any(), survivor.labels()["role"].as_str()), (last.name_any(), "right"));
 }
+
+/// Creates a child for each role, and a grandchild whose generated name starts with that child's.
+async fn grandparent(client: Client, roles: [&'static str; 2]) {
+    for role in roles {
+        let mut prefix = "child-".to_owned();
+        for rank in ["child", "grandchild"] {
+            let map = json!({"metadata": {"generateName": prefix, "labels": {rank: role}}});
+            let map = serde_json::from_value(map).unwrap();
+            prefix = maps(client.clone()).create(&PostParams::default(), &map).await.unwrap().name_any() + "-";
+        }
+    }
+    std::future::pending().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_world_finds_an_object_whose_generated_name_starts_with_another() {
+    let cluster = Cluster::new();
+    cluster.run("subject", |client| grandparent(client, ["left", "right"]));
+    cluster.settle().await.unwrap();
+    let user = maps(cluster.client("user"));
+    let name = user.list(&ListParams::default().labels("grandchild=left")).await.unwrap().items[0].name_any();
+    user.patch(&name, &PatchParams::default(), &Patch::Merge(json!({"data": {"k": "1"}}))).await.unwrap();
+
+    let replayed = saved(&cluster).replay("subject", |client| grandparent(client, ["right", "left"])).await.unwrap();
+    let patch = replayed.actor("user").events().remove(0);
+    let patched = replayed.at(patch.revision().unwrap()).unwrap().get::<ConfigMap>("default", &patch.key.name).unwrap();
+    assert_ne!(patched.name_any(), name);
+    assert_eq!(patched.labels()["grandchild"], "left");
+}
