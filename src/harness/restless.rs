@@ -30,8 +30,23 @@ pub(super) struct Writes {
 struct Tally {
     writes: usize,
     changes: usize,
+    /// The time of the last write, and how many of the above were made then.
     instant: DateTime<Utc>,
-    at_instant: (usize, usize),
+    writes_at_once: usize,
+    changes_at_once: usize,
+}
+
+impl Tally {
+    fn count(&mut self, time: DateTime<Utc>, is_change: bool) -> &Tally {
+        if self.instant != time {
+            (self.instant, self.writes_at_once, self.changes_at_once) = (time, 0, 0);
+        }
+        self.writes += 1;
+        self.writes_at_once += 1;
+        self.changes += usize::from(is_change);
+        self.changes_at_once += usize::from(is_change);
+        self
+    }
 }
 
 #[derive(Default)]
@@ -39,6 +54,8 @@ struct Worst {
     changes: usize,
     changes_at_once: usize,
     writes_at_once: usize,
+    /// New objects from one `generateName`.
+    siblings: usize,
 }
 
 /// Kubernetes Events and Leases are written for as long as a controller runs.
@@ -68,31 +85,28 @@ impl Writes {
         let (entries, mut has_changed) = (head.entries_from(self.head.length()), false);
         self.head = head.clone();
         for event in entries.iter().filter_map(|entry| entry.as_event()) {
-            let is_change = usize::from(event.change().is_some() && !is_heartbeat(event));
-            let tally = self.objects.entry(event.key.clone()).or_default();
-            if tally.instant != event.time {
-                (tally.instant, tally.at_instant) = (event.time, (0, 0));
-            }
-            tally.writes += 1;
-            tally.changes += is_change;
-            tally.at_instant = (tally.at_instant.0 + 1, tally.at_instant.1 + is_change);
+            let is_change = event.change().is_some() && !is_heartbeat(event);
+            let tally = self.objects.entry(event.key.clone()).or_default().count(event.time, is_change);
             self.worst.changes = self.worst.changes.max(tally.changes);
-            self.worst.writes_at_once = self.worst.writes_at_once.max(tally.at_instant.0);
-            self.worst.changes_at_once = self.worst.changes_at_once.max(tally.at_instant.1);
-            has_changed |= is_change > 0;
-            if let Some(prefix) = generated_from(head, event).filter(|_| is_change > 0) {
-                let siblings = self.objects.entry(prefix).or_default();
-                (siblings.writes, siblings.changes) = (siblings.writes + 1, siblings.changes + 1);
-                self.worst.writes_at_once = self.worst.writes_at_once.max(siblings.writes);
+            self.worst.writes_at_once = self.worst.writes_at_once.max(tally.writes_at_once);
+            self.worst.changes_at_once = self.worst.changes_at_once.max(tally.changes_at_once);
+            has_changed |= is_change;
+            if let Some(prefix) = generated_from(head, event).filter(|_| is_change) {
+                let siblings = self.objects.entry(prefix).or_default().count(event.time, true);
+                self.worst.siblings = self.worst.siblings.max(siblings.writes);
+                self.worst.writes_at_once = self.worst.writes_at_once.max(siblings.writes_at_once);
             }
         }
         has_changed
     }
 
     pub(super) fn check(&self, only_at_once: bool) -> Result<()> {
-        let changes = if only_at_once { self.worst.changes_at_once } else { self.worst.changes };
+        let (changes, writes) = match only_at_once {
+            true => (self.worst.changes_at_once, self.worst.writes_at_once),
+            false => (self.worst.changes, self.worst.writes_at_once.max(self.worst.siblings)),
+        };
         let most_changes = MOST_CHANGES + CHANGES_FOR_EACH_OBJECT * self.objects.len().saturating_sub(1);
-        if changes > most_changes || self.worst.writes_at_once > MOST_WRITES {
+        if changes > most_changes || writes > MOST_WRITES {
             return Err(Error::NotSettling(format!("the writes never stop{}", self.busiest())));
         }
         Ok(())

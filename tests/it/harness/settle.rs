@@ -212,6 +212,23 @@ async fn endless_children_fail_and_name_their_prefix() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn many_children_over_a_time_that_was_asked_for_are_no_loop() {
+    let cluster = cluster();
+    cluster.run("spawner", async |client| {
+        let child: Secret = serde_json::from_value(json!({"metadata": {"generateName": "key-"}})).unwrap();
+        for _ in 0..3 {
+            for _ in 0..1700 {
+                Api::default_namespaced(client.clone()).create(&PostParams::default(), &child).await.unwrap();
+            }
+            tokio::time::sleep(Duration::from_secs(3600)).await;
+        }
+        std::future::pending::<()>().await
+    });
+    cluster.advance(Duration::from_secs(4 * 3600)).await.unwrap();
+    assert_eq!(cluster.now().objects("secrets", "default").unwrap().len(), 5100);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_controller_that_panics_or_exits_fails_with_its_cause() {
     let panicking = cluster();
     control(&panicking, Config::default(), Duration::ZERO, async |_, _| panic!("no such luck"));
