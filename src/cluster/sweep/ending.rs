@@ -6,25 +6,29 @@ use crate::{
     history::{Noise, Stabiliser, text::title},
     log::Effect,
     projection::View,
-    value::{Map, Str, Value, map},
+    value::{Map, Str, Value},
 };
 
 /// How long a value in a symptom may be.
 const LONGEST_VALUE: usize = 120;
 
+/// A kind's name and group. Two groups may each have a kind of one name.
+type Kind = (Str, Str);
+
 pub(super) struct Ending {
     /// Objects by kind and then by title, as snapshots show them.
-    objects: Value,
+    objects: BTreeMap<Kind, Value>,
     /// What the scenario exposed, by name.
     outside: Value,
     /// By kind and title, how often each object was created and deleted.
-    lives: BTreeMap<(Str, Str), [usize; 2]>,
+    lives: BTreeMap<(Kind, Str), [usize; 2]>,
 }
 
 impl Ending {
     pub(super) fn of(view: &View, outside: Value) -> Ending {
         let (stabiliser, noise) = (Stabiliser::new(view), Noise::new(view));
-        let (mut objects, mut lives, mut counts) = (map! {}, BTreeMap::new(), BTreeMap::<_, [usize; 2]>::new());
+        let (mut objects, mut lives) = (BTreeMap::<_, Value>::new(), BTreeMap::new());
+        let mut counts = BTreeMap::<_, [usize; 2]>::new();
         let entries = view.entries_from(0);
         for event in entries.iter().filter_map(|entry| entry.as_event()).filter(|event| !noise.covers(event)) {
             let Some(change) = event.change() else { continue };
@@ -34,25 +38,26 @@ impl Ending {
         }
         for ((kind, key), count) in counts {
             let name = Str::from(title(kind, &stabiliser.key(key)));
+            let kind = (kind.clone(), key.collection.group.clone());
             if let Some(version) = view.get(key) {
-                objects.slot(kind).map_mut().insert(name.clone(), stabiliser.object(&version));
+                objects.entry(kind.clone()).or_default().map_mut().insert(name.clone(), stabiliser.object(&version));
             }
-            lives.insert((kind.clone(), name), count);
+            lives.insert((kind, name), count);
         }
         Ending { objects, outside, lives }
+    }
+
+    fn objects_of(&self, kind: &Kind) -> &Value {
+        self.objects.get(kind).unwrap_or_default()
     }
 
     /// What no clean run accounts for. Whatever differs between clean runs is taken to vary by itself.
     pub(super) fn symptoms(&self, clean: &[Ending], ignored: &[String]) -> Vec<String> {
         let mut judge = Judge { ignored, symptoms: Vec::new() };
-        let kinds: BTreeSet<_> =
-            clean.iter().chain([self]).flat_map(|it| it.objects.entries()).map(|it| &it.0).collect();
+        let kinds: BTreeSet<_> = clean.iter().chain([self]).flat_map(|it| it.objects.keys()).collect();
         for kind in kinds {
-            let clean: Vec<_> = clean.iter().map(|ending| &ending.objects[kind.as_str()]).collect();
-            judge.members(&clean, &self.objects[kind.as_str()], &|name| Place {
-                subject: name.into(),
-                path: String::new(),
-            });
+            let clean: Vec<_> = clean.iter().map(|ending| ending.objects_of(kind)).collect();
+            judge.members(&clean, self.objects_of(kind), &|name| Place { subject: name.into(), path: String::new() });
         }
         let clean_outsides: Vec<_> = clean.iter().map(|ending| &ending.outside).collect();
         let place = |name: &str| Place { subject: format!("the outside state {name:?}"), path: String::new() };
@@ -73,16 +78,16 @@ impl Ending {
             let mut counts = BTreeMap::<_, [usize; 2]>::new();
             for (key @ (kind, name), count) in &ending.lives {
                 let is_pooled = varying.contains(kind) && !recurs(clean, key);
-                let name = if is_pooled { format!("a {kind} with a varying name") } else { name.to_string() };
-                let sum = counts.entry(name).or_default();
+                let name = if is_pooled { format!("a {} with a varying name", kind.0) } else { name.to_string() };
+                let sum = counts.entry((name, kind.1.clone())).or_default();
                 *sum = [sum[0] + count[0], sum[1] + count[1]];
             }
             counts
         };
         let (usual, mut excesses): (Vec<_>, _) = (clean.iter().map(pooled).collect(), Vec::new());
-        for (name, count) in pooled(self) {
+        for (key @ (name, _), count) in &pooled(self) {
             for (at, done) in ["created", "deleted"].into_iter().enumerate() {
-                let most = usual.iter().filter_map(|counts| Some(counts.get(&name)?[at])).max().unwrap_or(0);
+                let most = usual.iter().filter_map(|counts| Some(counts.get(key)?[at])).max().unwrap_or(0);
                 if count[at] > most {
                     excesses.push(format!("{name} was {done} {}; in a clean run, {}", times(count[at]), times(most)));
                 }
@@ -92,7 +97,7 @@ impl Ending {
     }
 }
 
-fn recurs(clean: &[Ending], object: &(Str, Str)) -> bool {
+fn recurs(clean: &[Ending], object: &(Kind, Str)) -> bool {
     clean.iter().all(|ending| ending.lives.contains_key(object))
 }
 

@@ -77,6 +77,17 @@ fn an_ignored_field_may_differ() {
 }
 
 #[test]
+fn an_object_is_compared_although_another_group_has_one_of_its_kind_and_name() {
+    let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+        metadata: {name: configmaps.example.com},
+        spec: {group: example.com, scope: Namespaced, names: {kind: ConfigMap, plural: configmaps},
+            versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}";
+    let namesake = "{apiVersion: example.com/v1, kind: ConfigMap, metadata: {name: wear}}";
+    let base = Cluster::builder().crd::<Widget>().yaml(definition).yaml(namesake).build().unwrap();
+    assert_says(failure(base.sweep(async |cluster| counting_starts(cluster, 1).await).run()), &[".data.worn"]);
+}
+
+#[test]
 fn what_varies_by_itself_is_no_failure_and_a_duplicate_with_a_random_name_is() {
     let scenario = async |cluster: Cluster, draws_each_time: bool| {
         let name = fastrand::u64(..);
