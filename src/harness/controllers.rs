@@ -212,7 +212,7 @@ impl Harness {
 impl Drop for Harness {
     fn drop(&mut self) {
         self.tasks.get_mut().iter().for_each(AbortHandle::abort);
-        self.postmortem.hold(|| self.store.head());
+        self.postmortem.hold(|| self.store.whole());
     }
 }
 

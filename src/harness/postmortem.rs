@@ -38,12 +38,12 @@ impl Postmortem {
         self.is_waived.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn hold(&self, head: impl FnOnce() -> View) {
+    pub(super) fn hold(&self, history: impl FnOnce() -> Result<View>) {
         // Cargo keeps test binaries, and no others, in `deps`.
         let is_test = || std::env::current_exe().is_ok_and(|exe| exe.parent().is_some_and(|it| it.ends_with("deps")));
         let is_wanted = !IS_OFF.get() && !self.is_waived.load(Ordering::Relaxed);
         if (std::thread::panicking() || count_raised() > self.raised) && is_wanted && is_test() {
-            match save(&head()) {
+            match history().and_then(|view| save(&view)) {
                 Ok(path) => eprintln!("{}", how_to_open(&path)),
                 Err(error) => eprintln!("{error}"),
             }

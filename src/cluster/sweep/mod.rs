@@ -126,7 +126,7 @@ impl<S> Sweep<S> {
         let scenario = &self.scenario;
         let scenario =
             |cluster| async move { scenario(cluster).await.map_err(|error| format!("{error:#}")) }.boxed_local();
-        let stage = Stage { scenario: &scenario, base: self.base.clone(), opening: self.base.store.head() };
+        let stage = Stage { scenario: &scenario, base: self.base.clone(), opening: self.base.store.whole()? };
         Search::new(stage, &self.options).run(only, shard)
     }
 }

@@ -12,6 +12,13 @@ const NAME: &str = "faults::postmortem::a_failed_test_leaves_its_recording_and_s
 #[tokio::test(start_paused = true)]
 async fn a_failed_test_leaves_its_recording_and_says_how_to_open_it() -> anyhow::Result<()> {
     if let Ok(ending) = std::env::var(ENDING) {
+        #[cfg(feature = "durable")]
+        if ending == "folder" {
+            let folder = tempfile::tempdir()?;
+            let cluster = past_a_checkpoint(folder.path()).await;
+            put(&cluster, &ending, 1).await?;
+            panic!("as asked");
+        }
         let cluster = cluster();
         cluster.run(OPERATOR, |client| control(client, mirror));
         put(&cluster, &ending, 1).await?;
@@ -28,7 +35,8 @@ async fn a_failed_test_leaves_its_recording_and_says_how_to_open_it() -> anyhow:
         }
         return Ok(());
     }
-    for ending in ["panic", "lookup", "assertion", "wait", "pass"] {
+    let in_a_folder = cfg!(feature = "durable").then_some("folder");
+    for ending in ["panic", "lookup", "assertion", "wait", "pass"].into_iter().chain(in_a_folder) {
         let mut test = Command::new(std::env::current_exe()?);
         let output = test.args(["--exact", NAME, "--nocapture"]).env(ENDING, ending).output()?;
         let printed = String::from_utf8(output.stderr)?;

@@ -33,6 +33,17 @@ pub fn cluster() -> Cluster {
     Cluster::builder().crd::<Widget>().build().unwrap()
 }
 
+/// A cluster whose first writes, among them 20 by `ballast`, are no longer in memory.
+#[cfg(feature = "durable")]
+pub async fn past_a_checkpoint(folder: &std::path::Path) -> Cluster {
+    let cluster = Cluster::builder().crd::<Widget>().build_in(folder).unwrap();
+    let client = cluster.client("ballast");
+    for round in 0..20 {
+        apply_map(&client, "ballast", json!({"text": (round % 10).to_string().repeat(300_000)})).await.unwrap();
+    }
+    cluster
+}
+
 pub fn api<K: kube::Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope>>(
     client: &Client,
 ) -> Api<K> {

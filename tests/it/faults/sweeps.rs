@@ -69,6 +69,15 @@ fn a_failure_is_shrunk_saved_and_can_be_run_again() {
     base.sweep(scenario).only(found.id().split(',').next().unwrap()).run().unwrap();
 }
 
+#[cfg(feature = "durable")]
+#[tokio::test]
+async fn a_failure_on_a_cluster_in_a_data_folder_is_saved_with_all_of_its_history() {
+    let folder = tempfile::tempdir().unwrap();
+    let base = past_a_checkpoint(folder.path()).await;
+    let found = failure(base.sweep(async |cluster| counting_starts(cluster, 1).await).run());
+    assert_eq!(Recording::open(found.recording.unwrap()).unwrap().history().actor("ballast").events().len(), 20);
+}
+
 #[test]
 fn an_ignored_field_may_differ() {
     let (base, scenario) = (cluster(), async |cluster| counting_starts(cluster, 1).await);
