@@ -94,11 +94,12 @@ impl PodRule {
         let refuse = |cause: String| Error::Fixture { place: "a pod rule".into(), cause };
         self.selector().map_err(refuse)?;
         let (head, key) = (store.head(), key());
-        let text = serde_json::to_string(self).map_err(|error| refuse(error.to_string()))?;
-        let holder = head.get(&key);
-        let earlier = holder.as_ref().map_or("", |holder| holder.at("data.rules").text());
-        let body =
-            map! {"metadata" => map! {"name" => &key.name}, "data" => map! {"rules" => format!("{earlier}\n- {text}")}};
+        // All are written again, since the earlier ones may be in a style of YAML that takes no further line.
+        let (holder, earlier) = (head.get(&key), Rules::of(&head).0.map_err(refuse)?);
+        let rules = earlier.iter().map(|(rule, _)| rule).chain([self]);
+        let lines = rules.map(|rule| serde_json::to_string(rule).map(|text| format!("\n- {text}")));
+        let text = lines.collect::<Result<String, _>>().map_err(|error| refuse(error.to_string()))?;
+        let body = map! {"metadata" => map! {"name" => &key.name}, "data" => map! {"rules" => text}};
         let resource = head.resource("", "v1", &key.collection.resource).ok_or_else(Status::no_such_path);
         let (verb, name) = if holder.is_some() { (Verb::MergePatch, key.name.as_str()) } else { (Verb::Create, "") };
         let write = resource.map(|it| Write::by_server(Target::new(&it, &key.namespace, name), verb, &body));

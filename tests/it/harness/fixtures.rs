@@ -8,7 +8,7 @@ use kube::{
     Api, ResourceExt,
     api::{ListParams, Patch, PatchParams},
 };
-use kube_rewind::{Builder, Cluster};
+use kube_rewind::{Builder, Cluster, Fate, PodRule, StandIn};
 use serde_json::{Value, json};
 
 const EXPORTED: &str = "tests/fixtures/exported.yaml";
@@ -198,4 +198,23 @@ async fn only_a_relaxed_cluster_takes_an_invalid_built_in_object() {
     };
     assert!(create(Cluster::builder()).await.unwrap_err().to_string().contains("spec.selector: Required value"));
     assert_eq!(as_json(create(Cluster::builder().relaxed()).await.unwrap())["spec"]["replicas"], 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pod_rule_joins_rules_that_were_written_as_json() {
+    let holder = |rules: &str| {
+        let metadata = json!({"name": "kube-rewind-pods", "namespace": "kube-system"});
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"rules": rules}})
+    };
+    let pod = |name: &str| {
+        let spec = json!({"restartPolicy": "Never", "containers": [{"name": "main", "image": "web"}]});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+    };
+    let with = |rules| Cluster::builder().object(&holder(rules)).pod_rule(PodRule::new(Fate::Run).name("b"));
+    let builder = with(r#"[{"name": "a", "fate": "Crash"}]"#).objects(["a", "b"].map(pod));
+    let cluster = builder.stand_ins([StandIn::Pod]).build().unwrap();
+    cluster.settle().await.unwrap();
+    let phase = |name| cluster.now().get::<Pod>("default", name).unwrap().status.unwrap().phase.unwrap();
+    assert_eq!(["a", "b"].map(phase), ["Failed", "Running"]);
+    assert!(refusal(with("- {imge: web}")).contains("unknown field `imge`"));
 }
