@@ -37,7 +37,7 @@ impl<'a> Turn<'a> {
 
     /// Whether `seconds` have passed since a timestamp. If they have not, this turn comes again when they have.
     pub(super) fn has_passed(&mut self, seconds: i64, since: &Value) -> bool {
-        let due = time::parse(since.text()).map(|since| since + TimeDelta::seconds(seconds.min(i32::MAX.into())));
+        let due = time::parse(since.text()).map(|since| since + TimeDelta::seconds(seconds.clamp(0, i32::MAX.into())));
         let due = due.filter(|due| seconds > 0 && *due > self.now);
         due.map(|due| self.agenda.add_at(due, self.item.clone())).is_none()
     }

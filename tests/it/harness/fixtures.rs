@@ -218,3 +218,14 @@ async fn a_pod_rule_joins_rules_that_were_written_as_json() {
     assert_eq!(["a", "b"].map(phase), ["Failed", "Running"]);
     assert!(refusal(with("- {imge: web}")).contains("unknown field `imge`"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_relaxed_job_whose_deadline_is_far_below_zero_has_exceeded_it() {
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: late},
+        spec: {activeDeadlineSeconds: -9000000000000000000,
+            template: {spec: {restartPolicy: Never, containers: [{name: main, image: web}]}}}}";
+    let cluster = Cluster::builder().relaxed().stand_ins([StandIn::Job]).yaml(job).build().unwrap();
+    cluster.settle().await.unwrap();
+    let job = cluster.now().object("job", "default", "late").unwrap();
+    assert_eq!(job.at("status.conditions")[0]["reason"], "DeadlineExceeded");
+}
