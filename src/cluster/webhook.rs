@@ -197,7 +197,7 @@ impl fmt::Debug for Webhook {
 impl Cluster {
     /// Adds a webhook now, or gives one of that name another closure. Forks made afterwards have it too.
     pub fn add_webhook(&self, webhook: Webhook) -> Result<()> {
-        webhook.install(&self.store)
+        webhook.install(&self.store).and(self.store.flush())
     }
 
     /// Lets a fork of a [`Recording`](super::Recording) call the webhook URLs that the recording holds.
