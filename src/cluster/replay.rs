@@ -4,9 +4,9 @@ use std::{fmt::Debug, path::PathBuf, time::Duration};
 
 use super::Recording;
 use crate::{
-    Error, History, Result, Service,
+    History, Result, Service,
     harness::{
-        Harness, Patience, is_paused,
+        Harness, Patience, is_paused, on_paused_clock,
         replay::{Plan, Subject},
     },
 };
@@ -19,9 +19,9 @@ impl Recording {
     /// Runs `controller` in place of `actor` on a new cluster, and sends each of everybody else's recorded writes
     /// again once the controller has caught up or gone quiet. Its reads are answered by the new cluster.
     ///
-    /// Returns the new history, or [`Error::Diverged`] for the first change that is missing, extra or different. The
-    /// order between objects, writes that change nothing, retried conflicts, timestamps and generated names are no
-    /// differences. Recorded pauses pass on a paused clock, so they take no time.
+    /// Returns the new history, or [`Error::Diverged`](crate::Error::Diverged) for the first change that is missing,
+    /// extra or different. The order between objects, writes that change nothing, retried conflicts, timestamps and
+    /// generated names are no differences. Recorded pauses pass on a paused clock, so they take no time.
     #[cfg(feature = "kube")]
     pub async fn replay<F>(
         &self,
@@ -144,11 +144,7 @@ impl Replay {
         if is_paused() {
             return replay.await;
         }
-        let on_paused_clock = || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build();
-            runtime.map_err(Error::NoRuntime)?.block_on(replay)
-        };
-        tokio::task::spawn_blocking(on_paused_clock)
+        tokio::task::spawn_blocking(|| on_paused_clock(replay))
             .await
             .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }

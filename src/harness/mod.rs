@@ -4,6 +4,8 @@ mod controllers;
 pub(crate) mod faults;
 pub(crate) mod fixtures;
 mod invariants;
+mod patience;
+mod paused;
 pub(crate) mod postmortem;
 mod reconciles;
 pub(crate) mod replay;
@@ -16,4 +18,5 @@ mod tracer;
 
 pub use controllers::Running;
 pub(crate) use controllers::{Harness, panic_message};
-pub(crate) use settle::{Patience, is_paused};
+pub(crate) use patience::Patience;
+pub(crate) use paused::{is_paused, on_paused_clock};

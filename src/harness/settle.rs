@@ -9,7 +9,7 @@ use std::{pin::pin, time::Duration};
 use futures_util::future::select;
 use tokio::time::{Instant, sleep_until};
 
-use super::{Harness, restless::Writes, sockets};
+use super::{Harness, is_paused, restless::Writes, sockets};
 use crate::{Error, Result};
 
 const PAUSED_HORIZON: Duration = Duration::from_secs(20);
@@ -21,31 +21,6 @@ const LONG_WINDOW: Duration = Duration::from_secs(1);
 const TURNS: usize = 8;
 /// After this many horizons in which nothing changed, whatever still stirs is only polling.
 const POLLING_HORIZONS: u32 = 5;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Patience {
-    /// How long nothing must happen, on tokio's clock.
-    pub horizon: Option<Duration>,
-    /// How long a paused clock is held, in real time, for sockets and other threads.
-    pub io_window: Option<Duration>,
-    /// How long one wait may take, in real time.
-    pub timeout: Duration,
-}
-
-impl Default for Patience {
-    fn default() -> Patience {
-        Patience { horizon: None, io_window: None, timeout: Duration::from_secs(60) }
-    }
-}
-
-/// Whether tokio's clock stands still while real time passes.
-pub(crate) fn is_paused() -> bool {
-    let (before, real) = (Instant::now(), std::time::Instant::now());
-    while real.elapsed() < Duration::from_micros(1) {
-        std::hint::spin_loop();
-    }
-    Instant::now() == before
-}
 
 impl Harness {
     pub(crate) async fn settle(&self) -> Result<()> {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::ending::Ending;
 use crate::{
     Cluster, Fault, History, Trouble,
-    harness::panic_message,
+    harness::{on_paused_clock, panic_message},
     log::Revision,
     projection::View,
     value::{Map, Str, Value},
@@ -52,8 +52,7 @@ impl Stage<'_> {
         windows: bool,
         judge: impl AsyncFnOnce(Aftermath) -> Result<Vec<String>, String>,
     ) -> crate::Result<Trial> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build();
-        runtime.map_err(crate::Error::NoRuntime)?.block_on(async {
+        on_paused_clock(async {
             let (cluster, began) = (self.new_cluster(windows), Instant::now());
             cluster.harness.faults.begin_trial();
             faults.iter().try_for_each(|fault| cluster.inject(fault.clone()))?;
