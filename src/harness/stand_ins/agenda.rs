@@ -10,9 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     CLAIMS, DAEMON_SETS, DEPLOYMENTS, JOBS, NODES, PODS, REPLICA_SETS, STATEFUL_SETS, VOLUMES,
-    family::{controller_of, is_deleted, owners},
-    garbage::locate,
     rules::{self, Rules},
+    ties::{controller_of, is_deleted, locate, owners},
 };
 use crate::{
     log::{Collection, ObjectKey, StandIn},

@@ -4,9 +4,10 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     PODS,
-    family::{self, count, is_deleted, is_ready, unless_zero},
+    family::{self, count, is_ready, unless_zero},
     scheduler,
     stateful_set::HASH,
+    ties::is_deleted,
     turn::{Outcome, Turn},
 };
 use crate::{

@@ -7,6 +7,7 @@ use super::{
     conditions::{self, Conditions},
     family::{self, number, put, share, unless_zero},
     rollout::{Size, Strategy, next_step},
+    ties::{is_deleted, reference_to},
     turn::{Outcome, Turn},
 };
 use crate::{
@@ -52,9 +53,9 @@ pub(super) async fn sync(turn: &mut Turn<'_>, mut deployment: Arc<Version>) -> O
     let strategy = strategy(&deployment, replicas);
 
     let mut outcome = Ok(false);
-    if deployment.at("spec.paused").is_true() && !family::is_deleted(&deployment) {
+    if deployment.at("spec.paused").is_true() && !is_deleted(&deployment) {
         outcome = scale_in_place(turn, replicas, old.iter().chain(&new).collect()).await;
-    } else if !family::is_deleted(&deployment) {
+    } else if !is_deleted(&deployment) {
         let next = old.last().map_or(0, |set| revision(set)) + 1;
         let current = new.as_ref().map_or(next, |set| revision(set).max(next));
         if revision(&deployment) != current {
@@ -82,8 +83,8 @@ pub(super) async fn sync(turn: &mut Turn<'_>, mut deployment: Arc<Version>) -> O
     }
     if matches!(outcome, Ok(false)) && old.iter().all(|set| size(set).wanted == 0 && size(set).present == 0) {
         let kept = usize::try_from(number(&deployment, "spec.revisionHistoryLimit")).unwrap_or(0);
-        let is_resting = deployment.at("spec.paused").is_true() || family::is_deleted(&deployment);
-        for set in old.iter().rev().skip(kept).filter(|set| !is_resting && !family::is_deleted(set)) {
+        let is_resting = deployment.at("spec.paused").is_true() || is_deleted(&deployment);
+        for set in old.iter().rev().skip(kept).filter(|set| !is_resting && !is_deleted(set)) {
             turn.delete(set, map! {}).await?;
         }
     }
@@ -131,7 +132,7 @@ async fn create(turn: &Turn<'_>, deployment: &Version, template: &Value, replica
         put(&mut set, path, HASH, &*hash);
     }
     set.set("metadata.name", name(&hash));
-    set.set("metadata.ownerReferences", [family::reference_to(deployment)]);
+    set.set("metadata.ownerReferences", [reference_to(deployment)]);
     turn.create(&REPLICA_SETS, &key.namespace, &set).await
 }
 

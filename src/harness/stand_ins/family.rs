@@ -1,9 +1,10 @@
-//! Owners and their dependents, and what all workloads do with their pods.
+//! What all workloads do with their pods.
 
 use std::sync::Arc;
 
 use super::{
     conditions,
+    ties::{controller_of, is_deleted, owners_but, reference_to},
     turn::{Outcome, Turn},
 };
 use crate::{
@@ -15,38 +16,6 @@ use crate::{
 
 /// A workload that asks for more gets this many, so that a slip of the keyboard cannot fill the memory.
 const MOST_PODS: i64 = 5000;
-
-pub(super) fn owners(object: &Version) -> &[Value] {
-    object.metadata()["ownerReferences"].items()
-}
-
-pub(super) fn controller_of(object: &Version) -> Option<&Value> {
-    owners(object).iter().find(|owner| owner["controller"].is_true())
-}
-
-pub(super) fn is_deleted(object: &Version) -> bool {
-    !object.metadata()["deletionTimestamp"].is_null()
-}
-
-pub(super) fn has_finalizer(object: &Version, name: &str) -> bool {
-    object.metadata()["finalizers"].items().iter().any(|finalizer| finalizer == name)
-}
-
-/// Its references, less the one to `owner`.
-pub(super) fn owners_but(object: &Version, owner: &Version) -> Value {
-    owners(object).iter().filter(|reference| reference["uid"] != owner.metadata()["uid"]).collect()
-}
-
-pub(super) fn reference_to(owner: &Version) -> Value {
-    map! {
-        "apiVersion" => owner.at("apiVersion"),
-        "kind" => &owner.event.kind,
-        "name" => &owner.key().name,
-        "uid" => &owner.metadata()["uid"],
-        "controller" => true,
-        "blockOwnerDeletion" => true,
-    }
-}
 
 /// The objects that a workload controls, once it has adopted the strays that it selects and let go of the rest.
 /// `may_own` is a further test for both.

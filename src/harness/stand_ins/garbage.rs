@@ -2,13 +2,12 @@
 
 use super::{
     Task,
-    family::{has_finalizer, is_deleted, owners, owners_but},
+    ties::{has_finalizer, is_deleted, locate, owners, owners_but},
     turn::{Outcome, Turn},
 };
 use crate::{
-    api::collection_of,
-    log::{Collection, ObjectKey},
-    projection::{Version, View},
+    log::Collection,
+    projection::Version,
     value::{Value, map},
 };
 
@@ -21,13 +20,6 @@ enum Owner {
     /// It is being deleted in the foreground.
     Waiting,
     Gone,
-}
-
-/// Where the owner of an object in `namespace` would be, unless the reference can name nothing.
-pub(super) fn locate(head: &View, namespace: &str, reference: &Value) -> Option<ObjectKey> {
-    let resource = head.resource_of_kind(reference["apiVersion"].text(), reference["kind"].text())?;
-    let key = collection_of(&resource).key(if resource.namespaced { namespace } else { "" }, reference["name"].text());
-    (!resource.namespaced || !namespace.is_empty()).then_some(key)
 }
 
 fn is_waiting(object: &Version) -> bool {

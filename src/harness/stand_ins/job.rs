@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, sync::Arc};
 use super::{
     PODS,
     conditions::{self, Conditions},
-    family::{self, count, is_deleted, number, put, unless_zero},
+    family::{self, count, number, put, unless_zero},
     replica_set::resize,
+    ties::is_deleted,
     turn::{Outcome, Turn},
 };
 use crate::{

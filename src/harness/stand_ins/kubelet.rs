@@ -3,7 +3,8 @@
 use super::{
     Fate,
     conditions::{self, Conditions},
-    family::{has_ended, is_deleted},
+    family::has_ended,
+    ties::is_deleted,
     turn::{Outcome, Turn},
 };
 use crate::{

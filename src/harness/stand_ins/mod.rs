@@ -18,6 +18,7 @@ mod rollout;
 mod rules;
 mod scheduler;
 mod stateful_set;
+mod ties;
 mod turn;
 
 use std::{pin::pin, sync::Arc};

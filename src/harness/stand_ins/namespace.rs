@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{
     PODS,
     conditions::Conditions,
-    family::{has_finalizer, is_deleted},
+    ties::{has_finalizer, is_deleted},
     turn::{Outcome, Turn},
 };
 use crate::{

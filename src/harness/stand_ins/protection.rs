@@ -2,7 +2,7 @@
 
 use super::{
     CLAIMS, PODS,
-    family::has_finalizer,
+    ties::{has_finalizer, is_deleted},
     turn::{Outcome, Turn},
 };
 use crate::{projection::Version, value::Value};
@@ -10,7 +10,7 @@ use crate::{projection::Version, value::Value};
 pub(super) async fn release(turn: &mut Turn<'_>, object: &Version) -> Outcome {
     let (key, is_claim) = (object.key(), object.key().collection == CLAIMS);
     let finalizer = if is_claim { "kubernetes.io/pvc-protection" } else { "kubernetes.io/pv-protection" };
-    if !has_finalizer(object, finalizer) || object.metadata()["deletionTimestamp"].is_null() {
+    if !has_finalizer(object, finalizer) || !is_deleted(object) {
         return Ok(());
     }
     let is_mounted = |volume: &Value| volume.at("persistentVolumeClaim.claimName") == key.name.as_str();

@@ -6,6 +6,7 @@ use super::{
     PODS,
     conditions::Conditions,
     family::{self, count, is_ready, unless_zero},
+    ties::is_deleted,
     turn::{Outcome, Turn},
 };
 use crate::{api::selector::LabelSelector, projection::Version, value::map};
@@ -13,7 +14,7 @@ use crate::{api::selector::LabelSelector, projection::Version, value::map};
 pub(super) async fn sync(turn: &mut Turn<'_>, set: &Version) -> Outcome {
     let mut pods = family::claim(turn, set, &PODS, |_| true).await?;
     pods.retain(|pod| family::is_active(pod));
-    let missing = if family::is_deleted(set) { 0 } else { family::wanted(set, "spec.replicas") - pods.len() as i64 };
+    let missing = if is_deleted(set) { 0 } else { family::wanted(set, "spec.replicas") - pods.len() as i64 };
     let outcome = resize(turn, set, &mut pods, missing).await;
     if !family::should_report(set, missing != 0 && outcome.is_ok()) {
         return Ok(());

@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     CLAIMS, PODS,
-    family::{self, count, is_deleted, is_ready, number, put, unless_zero},
+    family::{self, count, is_ready, number, put, unless_zero},
+    ties::{is_deleted, reference_to},
     turn::{Outcome, Turn},
 };
 use crate::{
@@ -101,7 +102,7 @@ async fn keep_revision(turn: &Turn<'_>, set: &Version, name: &str) -> Outcome {
     }
     let earlier = turn.agenda.dependents(set).into_iter().filter(|it| it.key().collection == REVISIONS);
     let mut revision = map! {
-        "metadata" => map! {"name" => name, "ownerReferences" => [family::reference_to(set)]},
+        "metadata" => map! {"name" => name, "ownerReferences" => [reference_to(set)]},
         "revision" => earlier.map(|it| number(&it, "revision")).max().unwrap_or(0).saturating_add(1),
     };
     revision.copy_from(set.at("spec.template"), "metadata.labels");
@@ -137,7 +138,7 @@ async fn create_pod(turn: &Turn<'_>, set: &Version, place: i64, is_updated: bool
                 put(&mut claim, "metadata.labels", key, text);
             }
             if set.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" {
-                claim.set("metadata.ownerReferences", [family::reference_to(set)]);
+                claim.set("metadata.ownerReferences", [reference_to(set)]);
             }
             turn.create(&CLAIMS, namespace, &claim).await?;
         }
