@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::{
     kind::SourceKind,
+    parts::is_marked,
     transcript::{Sighting, Transcript, blank, noted},
 };
 use crate::{
@@ -34,13 +35,13 @@ impl Transcript {
         if before.is_some_and(|before| before.version == seen.version) {
             return;
         }
-        let is_marked = |it: &Sighting| !it.parts.object.at("metadata.deletionTimestamp").is_null();
         let event = blank(&kind.kind, &seen.key, time);
-        let mut event = if before.is_some_and(|before| !is_marked(before) && is_marked(&seen)) {
-            deletion(kind, event, seen.parts.object.at("metadata.deletionGracePeriodSeconds"))
-        } else {
-            write(kind, event, before, &seen, &schema)
-        };
+        let mut event =
+            if before.is_some_and(|before| !is_marked(&before.parts.object) && is_marked(&seen.parts.object)) {
+                deletion(kind, event, seen.parts.object.at("metadata.deletionGracePeriodSeconds"))
+            } else {
+                write(kind, event, before, &seen, &schema)
+            };
         if !is_direct {
             event = noted(event, Note::Uncertain(Doubt::Merged));
         }
@@ -51,9 +52,9 @@ impl Transcript {
     pub(super) fn observe_removal(&mut self, kind: &SourceKind, seen: &Sighting, is_last: bool, time: DateTime<Utc>) {
         let Some(known) = self.known(&seen.key) else { return };
         let mut event = blank(&kind.kind, &seen.key, time);
-        let metadata = &known.parts.object["metadata"];
+        let object = &known.parts.object;
         // What waits for finalizers goes with the write that removes the last of them.
-        event = if !metadata["deletionTimestamp"].is_null() && !metadata["finalizers"].is_empty() {
+        event = if is_marked(object) && !object.at("metadata.finalizers").is_empty() {
             let patch = map! {"metadata" => map! {"finalizers" => Value::Null}};
             inferred(kind, unsigned(event, &[]), Verb::MergePatch, &patch)
         } else {

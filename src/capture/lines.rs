@@ -10,10 +10,12 @@ use chrono::{DateTime, Utc};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::documents::Documents;
+use super::{
+    documents::Documents,
+    parts::{change, parts_of},
+};
 use crate::{
     Recording, Result,
-    fields::Ownership,
     log::{
         Change, Collection, Effect, Entry, Event, Marker, Note, ObjectKey, Origin, Outcome, Request, Revision, Verb,
     },
@@ -88,21 +90,6 @@ struct RequestLine {
     body: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     body_base64: Option<String>,
-}
-
-/// Takes a whole object apart. `managedFields` that make no sense stay in it, so that it still comes out as it was.
-pub(super) fn parts_of(mut object: Value, known: Option<&Parts>) -> Parts {
-    let known = known.map_or(&[][..], |known| &known.ownership);
-    let ownership = Ownership::as_listed(object.at("metadata.managedFields").items(), known).unwrap_or_default();
-    if !ownership.is_empty() {
-        object.remove("metadata.managedFields");
-    }
-    Parts::split(object, ownership)
-}
-
-pub(super) fn change(old: Option<&Parts>, new: &Parts, effect: Effect, revision: Revision) -> Change {
-    let nothing = Change { revision, effect, deltas: Default::default() };
-    Change { effect, ..new.change_from(old, revision).unwrap_or(nothing) }
 }
 
 impl Recording {

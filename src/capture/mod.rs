@@ -6,6 +6,7 @@ mod documents;
 mod import;
 mod kind;
 mod lines;
+mod parts;
 #[cfg(feature = "kube")]
 mod record;
 mod secrets;

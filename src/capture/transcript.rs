@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Options, Summary,
     kind::SourceKind,
-    lines::{change, parts_of},
+    parts::{change, parts_of},
     secrets::Redactor,
 };
 use crate::{

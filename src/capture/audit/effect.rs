@@ -8,6 +8,7 @@ use super::{REMEDY, call::Call, partial, request::event_of};
 use crate::{
     capture::{
         attribution::traced,
+        parts::is_marked,
         transcript::{Sighting, Transcript, noted},
     },
     log::{Collection, Doubt, Event, Gap, Note, ObjectKey, Verb},
@@ -138,10 +139,6 @@ impl Importer {
         }
         self.transcript
     }
-}
-
-fn is_marked(object: &Value) -> bool {
-    !object.at("metadata.deletionTimestamp").is_null()
 }
 
 /// Whether an object that has been deleted is still there.
