@@ -9,7 +9,11 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use bytes::{Buf, Bytes};
 use http_body_util::BodyExt;
-use kube::{Client, Config, client::Body, config::Kubeconfig};
+use kube::{
+    Client, Config,
+    client::Body,
+    config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
+};
 use tokio::runtime::{Builder, Runtime};
 
 use super::progress;
@@ -71,11 +75,16 @@ impl Download {
     }
 }
 
-async fn request(kubeconfig: &Path, follows: bool) -> Result<(usize, Body)> {
+/// The way to the cluster of one of a kubeconfig's contexts, or of its current one.
+pub(super) async fn config(kubeconfig: &Path, context: Option<String>) -> Result<Config> {
     // After its first line, an error may quote the file, credentials and all.
-    let flat = |error: &dyn std::error::Error| anyhow!("{}", printable(error.to_string().lines().next().unwrap_or("")));
-    let kubeconfig = Kubeconfig::read_from(kubeconfig).map_err(|error| flat(&error))?;
-    let mut config = Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.map_err(|e| flat(&e))?;
+    let flat = |error: KubeconfigError| anyhow!("{}", printable(error.to_string().lines().next().unwrap_or("")));
+    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    Config::from_custom_kubeconfig(Kubeconfig::read_from(kubeconfig).map_err(flat)?, &options).await.map_err(flat)
+}
+
+async fn request(kubeconfig: &Path, follows: bool) -> Result<(usize, Body)> {
+    let mut config = config(kubeconfig, None).await?;
     // The server listens on loopback, where no proxy leads.
     config.proxy_url = None;
     config.read_timeout = config.read_timeout.filter(|_| !follows);

@@ -4,9 +4,9 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
-use kube::config::{Config, KubeConfigOptions, Kubeconfig};
 
 use super::{
+    live,
     saving::{Saving, counts},
     stop,
 };
@@ -40,8 +40,7 @@ impl Record {
     }
 
     async fn client(&self) -> Result<(kube::Client, http::Uri)> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let mut config = Config::from_custom_kubeconfig(Kubeconfig::read_from(&self.kubeconfig)?, &options).await?;
+        let mut config = live::config(&self.kubeconfig, self.context.clone()).await?;
         // Each watch has its own way of trying again.
         config.default_retry = false;
         // As kubectl does, whatever HTTPS_PROXY says.

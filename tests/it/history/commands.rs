@@ -266,3 +266,11 @@ fn completions_know_the_commands_and_their_options() {
         assert!(script.contains("blame") && script.contains("outcome"), "{shell}");
     }
 }
+
+#[test]
+fn an_error_in_a_kubeconfig_does_not_quote_its_credentials() {
+    let saved = Saved::new(&Cluster::new());
+    std::fs::write(saved.0.path().join("typo"), "users:\n- user: {token: [hunter2}").unwrap();
+    let message = String::from_utf8(saved.run("record --kubeconfig typo -o OUT").stderr).unwrap();
+    assert!(message.contains("line 2") && !message.contains("hunter2"), "{message}");
+}
