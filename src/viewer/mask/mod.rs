@@ -6,11 +6,11 @@
 mod known;
 mod places;
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, cmp::Reverse, ops::Range, sync::LazyLock};
 
 use known::{Known, MOST_BYTES};
 use places::{hide_all, is_sensitive, sensitive_parts};
-use regex::{Captures, Regex};
+use regex::Regex;
 
 use super::Lane;
 use crate::{
@@ -47,18 +47,23 @@ impl Mask {
 
     pub(super) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let Some(known) = &self.0 else { return text.into() };
-        let label = |found: &Captures| known.digests.get(&found[0]).map_or(HIDDEN.into(), |n| format!("<secret {n}>"));
-        let text = TELLTALE.replace_all(text, label);
-        if !known.spellings.is_match(&*text) {
-            return text;
+        let seen = known.spellings.find_iter(text).map(|found| match found.len() > MOST_BYTES - size_of::<char>() {
+            true => found.start()..text.len(),
+            false => found.range(),
+        });
+        // Both searches read the text as it came, since a known value may have a token in it.
+        let mut spans: Vec<_> = seen.chain(TELLTALE.find_iter(text).map(|found| found.range())).collect();
+        if spans.is_empty() {
+            return text.into();
         }
+        spans.sort_by_key(|span| (span.start, Reverse(span.end)));
+        let label = |found: &str| known.digests.get(found).map_or(HIDDEN.into(), |n| format!("<secret {n}>"));
         let (mut masked, mut rest) = (String::new(), 0);
-        for found in known.spellings.find_iter(&*text) {
-            masked.extend([&text[rest..found.start()], HIDDEN]);
-            rest = found.end();
-            if found.len() > MOST_BYTES - size_of::<char>() {
-                return masked.into();
+        for Range { start, end } in spans {
+            if start >= rest {
+                masked.extend([&text[rest..start], &label(&text[start..end])]);
             }
+            rest = rest.max(end);
         }
         (masked + &text[rest..]).into()
     }

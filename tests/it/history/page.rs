@@ -115,6 +115,10 @@ async fn leaky() -> Cluster {
     let label = json!({"metadata": {"labels": {"a": "leak \"two\" <&>"}}});
     send("PATCH", SETTINGS, "merge-patch+json", label).await.unwrap_err();
 
+    let with_a_token = json!({"profile": "word: leak-thirteen\ntoken: eyJhbGciOiJub25l.e30.abc\n"});
+    test.merge(LOGIN, json!({"stringData": with_a_token})).await;
+    test.merge(SETTINGS, json!({"data": with_a_token})).await;
+
     let accounts = "/api/v1/namespaces/default/serviceaccounts";
     test.create(accounts, json!({"metadata": {"name": "robot"}})).await;
     let issued = test.create(&format!("{accounts}/robot/token"), json!({"spec": {}})).await;
