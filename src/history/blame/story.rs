@@ -77,11 +77,11 @@ impl<'a> Teller<'a> {
         let Teller { field, state } = self;
         let turn = |what, old: &State, new: &State| Turn::new(what, revision, event, latest.incarnation, old, new);
         if event.change().is_none() {
-            return field.is_contested_in(event).then(|| turn(Happening::Refused, state, state));
+            return field.is_contested_in(event, state).then(|| turn(Happening::Refused, state, state));
         }
         let old = std::mem::replace(state, field.state(Some(latest)));
         (old != *state).then(|| Turn {
-            webhooks: field.mutators(event),
+            webhooks: field.mutators(event, &old, state),
             ..turn(field.happening(event, body, &old, state), &old, state)
         })
     }
@@ -96,10 +96,8 @@ pub(in crate::history) fn concerns(path: &TypedPath, event: &Event, latest: &Tra
     let sides = [Some(&latest.after), latest.before.as_ref()].into_iter().flatten();
     sides.filter_map(|version| path.find(&content(version), schema)).any(|found| {
         let field = Field::new(found, schema);
-        match is_change {
-            true => field.state(latest.before.as_deref()) != field.state(Some(&latest.after)),
-            false => field.is_contested_in(event),
-        }
+        let now = field.state(Some(&latest.after));
+        if is_change { field.state(latest.before.as_deref()) != now } else { field.is_contested_in(event, &now) }
     })
 }
 

@@ -166,6 +166,13 @@ pub(super) struct State {
     pub claims: Vec<Claim>,
 }
 
+impl State {
+    /// Whether there may be fields inside it. A manager can own one that has no value.
+    fn has_parts(&self) -> bool {
+        self.value.as_ref().map_or(!self.claims.is_empty(), |value| matches!(value, Value::Map(_) | Value::List(_)))
+    }
+}
+
 /// What a request sent, read when it is first needed.
 pub(super) type Body = OnceCell<Option<Value>>;
 
@@ -189,18 +196,21 @@ impl<'a> Field<'a> {
         State { value, claims: claims(&version.parts.ownership, |fields| fields.reaches(&self.unit)) }
     }
 
-    pub(super) fn is_contested_in(&self, event: &Event) -> bool {
-        sent::contested(event).any(|field| self.covers(field))
+    pub(super) fn is_contested_in(&self, event: &Event, state: &State) -> bool {
+        sent::contested(event).any(|field| self.covers(field, state.has_parts()))
     }
 
     /// The webhooks that changed it, or anything in it, or the atomic map or list around it.
-    pub(super) fn mutators(&self, event: &Event) -> Vec<Str> {
-        let calls = event.webhooks().filter(|call| call.fields.iter().any(|field| self.covers(field)));
+    pub(super) fn mutators(&self, event: &Event, old: &State, new: &State) -> Vec<Str> {
+        let has_parts = old.has_parts() || new.has_parts();
+        let calls = event.webhooks().filter(|call| call.fields.iter().any(|field| self.covers(field, has_parts)));
         calls.map(|call| call.name.clone()).collect()
     }
 
-    fn covers(&self, field: &str) -> bool {
-        field.strip_prefix(&self.unit.to_string()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    /// A printed path does not mark the dots in keys, so the label `app.kubernetes.io/name` reads as a part of `app`.
+    fn covers(&self, field: &str, has_parts: bool) -> bool {
+        let is_part = |rest: &str| (has_parts || self.unit != self.path) && rest.starts_with(['.', '[']);
+        field.strip_prefix(&self.unit.to_string()).is_some_and(|rest| rest.is_empty() || is_part(rest))
     }
 
     pub(super) fn happening(&self, event: &Event, body: &Body, old: &State, new: &State) -> Happening {
@@ -219,7 +229,7 @@ impl<'a> Field<'a> {
                 (Some(claim), None) if is_apply && is_senders(claim) => Happening::Released,
                 _ => Happening::Reassigned,
             }
-        } else if !self.mutators(event).is_empty() {
+        } else if !self.mutators(event, old, new).is_empty() {
             Happening::Mutated
         } else if new.value.is_none() {
             if is_apply { Happening::Dropped } else { Happening::Removed }

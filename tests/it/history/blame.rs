@@ -119,3 +119,18 @@ async fn a_near_miss_gets_a_suggestion() {
         assert!(error(broken).starts_with("cannot read the field path"), "{broken}");
     }
 }
+
+#[tokio::test]
+async fn a_conflict_over_a_key_with_dots_is_none_over_the_key_that_it_starts_with() {
+    let cluster = Cluster::new();
+    Writer::new(&cluster, "one").apply(SETTINGS, settings(json!({"app": "1", "app.conf": "1"}))).await;
+    Writer::new(&cluster, "other").try_apply(SETTINGS, settings(json!({"app.conf": "2"}))).await.unwrap_err();
+
+    let history = cluster.history().since(start());
+    let blame = history.blame::<ConfigMap>("default", "settings").unwrap();
+    for (path, expected) in [("data.app", &[Set][..]), ("data.app.conf", &[Set, Refused]), ("data", &[Set, Refused])] {
+        let happened: Vec<_> = blame.field(path).unwrap().turns.iter().map(|turn| turn.what).collect();
+        assert_eq!(happened, expected, "{path}");
+        assert_eq!(history.field(path).unwrap().events().len(), expected.len(), "{path}");
+    }
+}

@@ -251,3 +251,18 @@ async fn what_cannot_call_a_conversion_webhook_leaves_objects_in_their_stored_ve
     assert!(cluster.now().get::<Gear>("", "a").unwrap_err().to_string().contains("it is stored as example.com/v1"));
     Ok(())
 }
+
+#[tokio::test]
+async fn a_webhook_that_sets_a_key_with_dots_is_not_blamed_for_the_key_that_it_starts_with() -> Result<()> {
+    let sign = Webhook::mutating("sign.example.com", async |mut map: ConfigMap| {
+        map.data.get_or_insert_default().insert("app.sig".into(), "yes".into());
+        Ok(map)
+    });
+    let cluster = Cluster::builder().webhook(sign).build()?;
+    config_maps(&cluster).create(&Default::default(), &config_map("a", json!({"app": "1"}))).await?;
+
+    let blame = cluster.history().blame::<ConfigMap>("default", "a")?;
+    assert_eq!(blame.field("data.app")?.turns[0].what, Happening::Set);
+    assert_eq!(blame.field("data.app.sig")?.turns[0].what, Happening::Mutated);
+    Ok(())
+}
