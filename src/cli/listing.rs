@@ -9,13 +9,11 @@ use crate::{
     Event, History, Note, Outcome, Revision,
     history::{
         refusal,
-        text::{action, author, outcome_word, title},
+        text::{action, author, column_width, outcome_word, title},
     },
     log::Entry,
     schema::time,
 };
-
-const WIDEST_CELL: usize = 60;
 
 pub(super) struct Listing {
     is_json: bool,
@@ -48,8 +46,8 @@ impl Listing {
 
     fn table(&mut self, out: &mut Printer, history: &History, entries: &[Dated]) -> io::Result<()> {
         let rows: Vec<_> = entries.iter().map(|(_, entry)| entry.as_event().map(|event| cells(event))).collect();
-        for (at, cell) in rows.iter().flatten().flat_map(|row| row.iter().enumerate()) {
-            self.widths[at] = self.widths[at].max(cell.chars().count().min(WIDEST_CELL));
+        for (at, width) in self.widths.iter_mut().enumerate() {
+            *width = column_width(rows.iter().flatten().map(|row| &row[at])).max(*width);
         }
         let [digits, names, verbs, titles] = self.widths;
         for ((_, entry), row) in entries.iter().zip(rows) {

@@ -36,6 +36,12 @@ macro_rules! put_line {
 }
 pub(crate) use put_line;
 
+/// How far to pad cells to align them. A few long ones must not push all the others off the screen.
+pub(crate) fn column_width(cells: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    const WIDEST: usize = 60;
+    cells.map(|cell| cell.as_ref().chars().take(WIDEST).count()).max().unwrap_or(0)
+}
+
 /// Such as `Deployment shop/web`.
 pub(crate) fn title(kind: &str, key: &ObjectKey) -> String {
     format!("{kind} {}{}{}", key.namespace, if key.namespace.is_empty() { "" } else { "/" }, key.name)

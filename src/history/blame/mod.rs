@@ -21,7 +21,7 @@ use super::{
     Claim,
     secrets::concealed,
     shape::{content, schema_of},
-    text::{as_text, listed, put_line, title},
+    text::{as_text, column_width, listed, put_line, title},
     typed_path::TypedPath,
     yaml,
 };
@@ -32,8 +32,6 @@ use crate::{
     schema::{SchemaRef, time},
     value::FieldPath,
 };
-
-const WIDEST_OWNERS: usize = 60;
 
 /// An object with the owners of each field. For a deleted object, that is its last state.
 ///
@@ -132,8 +130,7 @@ impl Blame {
     pub(crate) fn columns(&self) -> Vec<[String; 3]> {
         let lines = self.lines();
         let owners = |line: &BlameLine| if line.owners.is_empty() { String::new() } else { listed(&line.owners) };
-        // A few fields with many owners must not push all the others off the screen.
-        let width = lines.iter().map(|line| owners(line).chars().count().min(WIDEST_OWNERS)).max().unwrap_or(0);
+        let width = column_width(lines.iter().map(owners));
         let digits = self.last.revision.to_string().len();
         let columns = |line: &BlameLine| {
             let revision = line.revision.map(|it| it.to_string()).unwrap_or_default();

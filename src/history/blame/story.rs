@@ -12,7 +12,7 @@ use crate::{
     history::{
         Claim, History, sent,
         shape::content,
-        text::{action, as_text, listed, put_line, shown, title},
+        text::{action, as_text, column_width, listed, put_line, shown, title},
         typed_path::TypedPath,
     },
     log::{Event, ObjectKey, Outcome, Revision},
@@ -112,7 +112,7 @@ impl fmt::Display for FieldStory {
             [revision, who.to_string(), action(turn.verb, &turn.subresource)]
         };
         let rows: Vec<_> = self.turns.iter().map(cells).collect();
-        let [digits, names, verbs] = [0, 1, 2].map(|at| rows.iter().map(|row| row[at].len()).max().unwrap_or(0));
+        let [digits, names, verbs] = [0, 1, 2].map(|at| column_width(rows.iter().map(|row| &row[at])));
         let is_recreated = self.turns.iter().any(|turn| turn.incarnation > 1);
         let mut incarnation = 0;
         for (turn, [revision, who, verb]) in self.turns.iter().zip(&rows) {

@@ -274,3 +274,14 @@ fn an_error_in_a_kubeconfig_does_not_quote_its_credentials() {
     let message = String::from_utf8(saved.run("record --kubeconfig typo -o OUT").stderr).unwrap();
     assert!(message.contains("line 2") && !message.contains("hunter2"), "{message}");
 }
+
+#[tokio::test]
+async fn a_name_of_any_length_is_printed() {
+    let (saved, long) = (Saved::new(&scale_fight().await), "a".repeat(70_000));
+    let export = saved.text("export FILE").replace(r#""autoscaler""#, &format!("{long:?}"));
+    std::fs::write(saved.0.path().join("export"), export).unwrap();
+    assert!(saved.run("import export -o LONG").status.success());
+    for line in ["log LONG", "blame LONG deploy/web", "blame LONG deploy/web --field spec.replicas"] {
+        assert!(saved.text(line).contains(&long), "{line}");
+    }
+}
