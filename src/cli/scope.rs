@@ -40,5 +40,5 @@ impl Scope {
 
 /// Leaves out the noise, unless it was asked for by flag or by name.
 pub(super) fn quieted(history: History, all: bool) -> History {
-    if all || history.names_its_objects() { history } else { history.without_noise() }
+    if all { history } else { history.telling() }
 }

@@ -50,10 +50,6 @@ impl History {
         self.telling().events().iter().map(|event| line(event)).collect()
     }
 
-    fn telling(&self) -> History {
-        if self.names_its_objects() { self.clone() } else { self.without_noise() }
-    }
-
     /// A few indented lines about one change, each after a line break.
     fn told(&self, event: &Event) -> String {
         let (revision, effect) = event.change().map_or((Revision(0), ""), |it| (it.revision, effect_word(it.effect)));

@@ -287,8 +287,13 @@ impl History {
     }
 
     /// Whether a kind or object was asked for by name, in which case it is no noise.
-    pub(crate) fn names_its_objects(&self) -> bool {
+    pub(super) fn names_its_objects(&self) -> bool {
         self.filters.iter().any(|filter| matches!(filter, Filter::Collection(_) | Filter::Object(_)))
+    }
+
+    /// Without the noise, unless that was asked for by name.
+    pub(crate) fn telling(&self) -> History {
+        if self.names_its_objects() { self.clone() } else { self.without_noise() }
     }
 
     pub(super) fn transition(&self, event: &Event) -> Option<Transition> {

@@ -29,14 +29,17 @@ struct Write {
 impl History {
     /// Looks for each kind of [`Trouble`] in the selected writes. A healthy run has none.
     pub fn explain(&self) -> Vec<Finding> {
-        let history = if self.names_its_objects() { self.clone() } else { self.without_noise() };
+        self.telling().explain_with_noise()
+    }
+
+    pub(super) fn explain_with_noise(&self) -> Vec<Finding> {
         let view = &self.view;
         let object_at = |revision, event: &Event| view.at(revision)?.get(&event.key);
         let with_sides = |(revision, event): (Revision, Arc<Event>)| {
             let before = object_at(Revision(revision.0 - u64::from(event.change().is_some())), &event);
             Write { before, after: object_at(revision, &event), revision, event }
         };
-        let real = history.dated_events().into_iter().filter(|(_, event)| !event.request.dry_run);
+        let real = self.dated_events().into_iter().filter(|(_, event)| !event.request.dry_run);
         let writes: Vec<_> = real.map(with_sides).collect();
 
         let mut lives = BTreeMap::<_, Vec<_>>::new();

@@ -72,6 +72,10 @@ impl Snapshot {
         Snapshot { secrets, ..self }
     }
 
+    fn writes(&self) -> History {
+        if self.has_noise { self.history.clone() } else { self.history.without_noise() }
+    }
+
     fn objects(&self) -> Vec<Arc<Version>> {
         let (view, noise) = (&self.history.view, Noise::new(&self.history.view));
         let mut all: Vec<_> = view.collections().iter().flat_map(|collection| view.list(collection, "")).collect();
@@ -127,7 +131,7 @@ fn finding_sections(stabiliser: &Stabiliser, history: &History) -> Vec<Section> 
         remark: format!(": {}", finding.trouble),
         lines: vec![stabiliser.text(&finding.summary)],
     };
-    history.explain().into_iter().map(section).collect()
+    history.explain_with_noise().into_iter().map(section).collect()
 }
 
 impl fmt::Display for Snapshot {
@@ -140,9 +144,8 @@ impl fmt::Display for Snapshot {
         let (mut sections, nothing): (Vec<_>, _) = match self.subject {
             Subject::State => (each(state_lines), "no objects"),
             Subject::Owners => (each(owner_lines), "no objects"),
-            Subject::Findings => (finding_sections(&stabiliser, &self.history), "no findings"),
-            Subject::Changes if self.has_noise => (changes::sections(&stabiliser, &self.history), "no changes"),
-            Subject::Changes => (changes::sections(&stabiliser, &self.history.without_noise()), "no changes"),
+            Subject::Findings => (finding_sections(&stabiliser, &self.writes()), "no findings"),
+            Subject::Changes => (changes::sections(&stabiliser, &self.writes()), "no changes"),
         };
         if sections.is_empty() {
             return writeln!(out, "{nothing}");

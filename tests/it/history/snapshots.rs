@@ -185,3 +185,19 @@ async fn generated_names_are_numbered_whatever_their_order() {
     assert_eq!(states[0], states[1]);
     assert_eq!(states[0], states[2]);
 }
+
+#[tokio::test]
+async fn findings_about_noise_show_when_asked_for() {
+    let (cluster, path) = (Cluster::new(), "/apis/coordination.k8s.io/v1/namespaces/default/leases/leader");
+    let lease = |holder: &str| {
+        json!({
+            "apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "leader"},
+            "spec": {"holderIdentity": holder},
+        })
+    };
+    Writer::new(&cluster, "one").apply(path, lease("one")).await;
+    Writer::new(&cluster, "other").try_apply(path, lease("other")).await.unwrap_err();
+
+    assert_eq!(cluster.history().findings().to_string(), "no findings\n");
+    assert!(cluster.history().findings().with_noise().to_string().contains("Lease default/leader: conflict\n"));
+}
