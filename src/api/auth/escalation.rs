@@ -106,8 +106,10 @@ fn covers(held: &Value, access: &Access) -> bool {
 fn accesses(rule: &Value) -> impl Iterator<Item = Access<'_>> {
     let texts = |list: &str| rule[list].items().iter().map(Value::text);
     let names = move || texts("resourceNames").chain(rule["resourceNames"].is_empty().then_some(""));
+    // Without resources there are no accesses for the limit to count, however many verbs and groups are gone through.
+    let groups = move || texts("apiGroups").take_while(move |_| !rule["resources"].is_empty());
     let subjects = move || {
-        texts("apiGroups").flat_map(move |group| {
+        groups().flat_map(move |group| {
             texts("resources").flat_map(move |whole| {
                 let (resource, subresource) = whole.split_once('/').unwrap_or((whole, ""));
                 names().map(move |name| Subject { group, resource, subresource, namespace: "", name })
@@ -123,4 +125,16 @@ fn accesses(rule: &Value) -> impl Iterator<Item = Access<'_>> {
 /// As Go quotes a list: `["a" "b"]`.
 pub(super) fn listed<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     format!("[{}]", texts.into_iter().map(go_quote).collect::<Vec<_>>().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::value::{Value, map};
+
+    #[test]
+    fn verbs_and_groups_are_not_paired_in_a_rule_without_resources() {
+        let many: Value = std::iter::repeat_n("a", 300_000).collect();
+        let rule = map! {"apiGroups" => &many, "nonResourceURLs" => ["/version"], "verbs" => &many};
+        assert_eq!(super::accesses(&rule).count(), 300_000);
+    }
 }
