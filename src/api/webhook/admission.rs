@@ -152,10 +152,6 @@ fn heed(
     answer: Answer,
 ) -> Result<Value, Status> {
     let name = go_quote(&call.name);
-    // Only a fixture can have side effects of the kinds that v1 no longer takes.
-    if tx.dry_run && matches!(webhook["sideEffects"].text(), "Some" | "Unknown") {
-        return Err(Status::bad_request(format_args!("admission webhook {name} does not support dry run")));
-    }
     let ruling = match answer {
         Answer::Review(uid, review) => Ruling::read(call, &uid, &review),
         Answer::Failed(why) => Err(format!("failed to call webhook: {why}")),

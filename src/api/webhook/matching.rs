@@ -8,7 +8,7 @@ use crate::{
     log::Collection,
     projection::View,
     schema::{Resource, builtin},
-    value::Value,
+    value::{Value, go_quote},
 };
 
 /// The webhooks of all configurations of one kind, in the order in which they are called.
@@ -36,10 +36,20 @@ pub(super) fn select(
     }
     let seen = attributes.seen_as(tx, resource)?;
     match conditions::hold(tx, consultation, &webhook["matchConditions"], &seen) {
-        Ok(holds) => Ok(holds.then_some(seen)),
+        Ok(true) => check_dry_run(tx, webhook).map(|()| Some(seen)),
+        Ok(false) => Ok(None),
         Err(_) if ignores_failure(webhook) => Ok(None),
         Err(why) => Err(Status::forbidden(tx.write.target.resource.named(seen.name(tx)), why)),
     }
+}
+
+/// Only a fixture or a recording can have side effects of the kinds that v1 no longer takes.
+fn check_dry_run(tx: &Transaction, webhook: &Value) -> Result<(), Status> {
+    if tx.dry_run && matches!(webhook["sideEffects"].text(), "Some" | "Unknown") {
+        let name = go_quote(webhook["name"].text());
+        return Err(Status::bad_request(format_args!("admission webhook {name} does not support dry run")));
+    }
+    Ok(())
 }
 
 pub(super) fn ignores_failure(webhook: &Value) -> bool {

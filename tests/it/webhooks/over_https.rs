@@ -175,3 +175,17 @@ async fn calls_share_a_connection_and_do_not_time_out_on_a_paused_clock() -> Res
     assert!(listener.state.lock().unwrap().connections <= 2);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_dry_run_is_refused_without_a_call_to_a_webhook_that_has_side_effects() -> Result<()> {
+    let listener = Listener::start().await?;
+    for kind in ["Mutating", "Validating"] {
+        let webhook = json!({"name": "bill", "namespaceSelector": null, "sideEffects": "Some"});
+        let cluster = Cluster::builder().object(&listener.configuration(kind, "all", &[webhook])).build()?;
+        let step = Step { send: "POST cm?dryRun=All".into(), body: json!({"metadata": {"name": "a"}}), whole: false };
+        let answer = send(&cluster.client("test"), "default", &step).await?;
+        assert_eq!(answer["body"][0]["message"], r#"admission webhook "bill.example.com" does not support dry run"#);
+        assert_eq!(listener.take_calls(), [], "{kind}");
+    }
+    Ok(())
+}
