@@ -3,7 +3,7 @@
 use std::{io, process::ExitCode};
 
 use super::{
-    print::{Format, PLAIN, print},
+    print::{Format, PLAIN, complain, print},
     scope::Scope,
     source::Source,
 };
@@ -25,7 +25,7 @@ impl Explain {
         match self.report() {
             Ok(has_findings) => ExitCode::from(u8::from(has_findings)),
             Err(error) => {
-                eprintln!("error: {error:#}");
+                complain("error", &error);
                 ExitCode::from(2)
             }
         }

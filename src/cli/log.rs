@@ -6,7 +6,7 @@ use super::{
     at::At,
     listing::Listing,
     live::Feed,
-    print::{Format, print},
+    print::{Format, complain, print},
     scope::{Scope, quieted},
     source::Source,
 };
@@ -88,7 +88,7 @@ impl Log {
             match self.select(news) {
                 Ok(history) => print(|out| listing.more(out, &history, &history.dated_entries()))?,
                 Err(error) if !may_yet_come(&error) => return Err(error),
-                Err(error) if is_first => eprintln!("waiting: {error}"),
+                Err(error) if is_first => complain("waiting", &error),
                 Err(_) => {}
             }
             let seen = feed.view();

@@ -96,3 +96,8 @@ pub(super) fn colour_of(name: &str) -> Style {
     let palette = [Cyan, Magenta, Green, Yellow, Blue, BrightCyan, BrightMagenta, BrightBlue];
     palette[xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as usize % palette.len()].on_default()
 }
+
+/// Tells of an error on standard error. It may quote a recording or a server.
+pub(super) fn complain(lead: &str, error: &anyhow::Error) {
+    format!("{lead}: {error:#}").lines().for_each(|line| eprintln!("{}", printable(line)));
+}

@@ -15,7 +15,7 @@ use program::Program;
 use tokio::sync::oneshot;
 
 use super::{
-    print::{PLAIN, print},
+    print::{PLAIN, complain, print},
     stop,
 };
 use crate::{
@@ -85,7 +85,7 @@ impl Replay {
                 (1, error.to_string())
             }
             Err(error) => {
-                eprintln!("error: {error:#}");
+                complain("error", &error);
                 return ExitCode::from(2);
             }
         };

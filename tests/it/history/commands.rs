@@ -285,3 +285,12 @@ async fn a_name_of_any_length_is_printed() {
         assert!(saved.text(line).contains(&long), "{line}");
     }
 }
+
+#[test]
+fn an_errors_text_stays_text() {
+    let saved = Saved::new(&Cluster::new());
+    for line in ["explain FILE cm/a\u{1b}[2J", "replay a\u{1b}[2J --actor a -- true"] {
+        let message = String::from_utf8(saved.run(line).stderr).unwrap();
+        assert!(message.contains("a\\u001b[2J"), "{message:?}");
+    }
+}
