@@ -1,6 +1,9 @@
 //! The fields in which two states of an object differ.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde::Serialize;
 
@@ -186,9 +189,9 @@ impl ObjectDiff {
             }
         }
         // That a field gained its first owner or lost its last goes without saying when it came or went.
-        let came_or_went = |path: &FieldPath| {
-            self.fields.iter().any(|it| (it.old.is_none() || it.new.is_none()) && path.0.starts_with(&it.path.0))
-        };
+        let one_sided = self.fields.iter().filter(|it| it.old.is_none() || it.new.is_none());
+        let one_sided: BTreeSet<_> = one_sided.map(|it| &it.path.0[..]).collect();
+        let came_or_went = |path: &FieldPath| (0..=path.0.len()).any(|n| one_sided.contains(&path.0[..n]));
         lines.extend(self.owners.iter().filter(|it| !came_or_went(&it.path)).map(|change| format!("~ {change}")));
         lines
     }

@@ -45,11 +45,10 @@ impl Aliases {
             let (before, drawn, after) = (&text[..found.start()], &text[found.range()], &text[found.end()..]);
             let is_word = |letter: char| letter.is_ascii_alphanumeric();
             let is_port = drawn.bytes().all(|byte| byte.is_ascii_digit());
+            let label = before.trim_end_matches([' ', '=']).as_bytes().last_chunk::<4>();
             !before.ends_with(is_word)
                 && !after.starts_with(is_word)
-                && (!is_port
-                    || before.ends_with(':')
-                    || before.to_lowercase().trim_end_matches([' ', '=']).ends_with("port"))
+                && (!is_port || before.ends_with(':') || label.is_some_and(|it| it.eq_ignore_ascii_case(b"port")))
         })
     }
 
