@@ -7,14 +7,15 @@ use std::{
 
 use serde_json::json;
 
+use super::print::Format;
+
 /// Check every checksum of a recording and rebuild every revision
 #[derive(clap::Args)]
 pub(super) struct Verify {
     /// The recording
     file: PathBuf,
-    /// Print JSON instead of text
-    #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
-    output: Option<String>,
+    #[command(flatten)]
+    format: Format,
 }
 
 impl Verify {
@@ -23,7 +24,7 @@ impl Verify {
         let (view, revision, tail) = (&recording.view, recording.revision(), recording.torn_tail());
         let events = view.entries_from(0).iter().filter_map(|entry| entry.as_event()).count();
         let objects: usize = view.collections().iter().map(|collection| view.list(collection, "").len()).sum();
-        let report = if self.output.is_some() {
+        let report = if self.format.is_json() {
             let tail = tail.map(|tail| json!({"offset": tail.offset, "ignoredBytes": tail.ignored_bytes}));
             format!("{:#}", json!({"events": events, "revision": revision, "objects": objects, "tornTail": tail}))
         } else {

@@ -12,7 +12,7 @@ use super::{
     owners::owner_changes,
     secrets::concealed,
     shape::{item_schema, item_steps, member_schema, schema_of},
-    text::{as_text, printable, put_line, shown, title},
+    text::{as_text, effect_word, printable, put_line, shown, title},
     yaml,
 };
 use crate::{
@@ -201,13 +201,5 @@ impl fmt::Display for ObjectDiff {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         put_line!(out, "{}", self.heading())?;
         self.body().iter().try_for_each(|line| put_line!(out, "  {line}"))
-    }
-}
-
-pub(crate) fn effect_word(effect: Effect) -> &'static str {
-    match effect {
-        Effect::Created => "created",
-        Effect::Modified => "changed",
-        Effect::Deleted => "deleted",
     }
 }

@@ -2,8 +2,7 @@
 
 use super::{
     History, Moment, OutcomeKind,
-    diff::effect_word,
-    text::{action, author, printable, title},
+    text::{action, author, effect_word, printable, title},
 };
 use crate::{
     Error, Result,

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use serde::Serializer;
 
 use crate::{
-    log::{Event, ObjectKey},
+    log::{Effect, Event, ObjectKey},
     value::{Str, Value},
 };
 
@@ -60,10 +60,18 @@ pub(crate) fn manager_of(event: &Event) -> &Str {
     if matches!(event.manager.as_str(), "" | "unknown") { &event.actor } else { &event.manager }
 }
 
+pub(super) fn effect_word(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Created => "created",
+        Effect::Modified => "changed",
+        Effect::Deleted => "deleted",
+    }
+}
+
 #[cfg(feature = "cli")]
 pub(crate) fn outcome_word(outcome: &crate::Outcome) -> &'static str {
     match outcome {
-        crate::Outcome::Changed(change) => super::diff::effect_word(change.effect),
+        crate::Outcome::Changed(change) => effect_word(change.effect),
         crate::Outcome::Unchanged => "unchanged",
         crate::Outcome::Rejected(_) => "rejected",
     }

@@ -68,7 +68,7 @@ impl<'a> Access<'a> {
         if user.is_master() {
             return Ok(Reason(None));
         }
-        Grants::of(view, user, self.namespace()).allowing(self).map(|grant| Reason(Some(grant)))
+        Grants::of(view, user, self.namespace()).allowing(|rule| self.fits(rule)).map(|grant| Reason(Some(grant)))
     }
 
     fn refusal(&self, user: &User, reason: &str) -> Status {

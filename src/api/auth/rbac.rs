@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Access, User};
+use super::User;
 use crate::{
     log::{Collection, ObjectKey},
     projection::{Version, View},
@@ -74,9 +74,9 @@ impl Grants {
         self.grants.iter().flat_map(Grant::rules)
     }
 
-    /// The first grant that allows `access`, or else what the server adds to its refusal.
-    pub(super) fn allowing(mut self, access: &Access) -> Result<Grant, String> {
-        match self.grants.iter().position(|grant| grant.rules().iter().any(|rule| access.fits(rule))) {
+    /// The first grant that has a rule which `fits`, or else what the server adds to its refusal.
+    pub(super) fn allowing(mut self, fits: impl Fn(&Value) -> bool) -> Result<Grant, String> {
+        match self.grants.iter().position(|grant| grant.rules().iter().any(&fits)) {
             Some(place) => Ok(self.grants.swap_remove(place)),
             None => Err(self.problem().map(|problem| format!("RBAC: {problem}")).unwrap_or_default()),
         }
