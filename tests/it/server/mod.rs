@@ -8,3 +8,4 @@ mod recording;
 pub mod replay;
 mod serve;
 mod sigkill;
+mod webhooks;

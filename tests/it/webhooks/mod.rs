@@ -2,7 +2,7 @@
 
 mod closures;
 #[cfg(feature = "server")]
-mod listener;
+pub mod listener;
 #[cfg(feature = "server")]
 mod over_https;
 #[cfg(feature = "server")]
