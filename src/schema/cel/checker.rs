@@ -6,13 +6,10 @@ use super::{
     Type, Val,
     expr::{Access, Expr, Field, Issue, Loop, Op},
     library::{self, Function},
-    types::{Bindings, OPTIONAL, listed},
+    types::{Bindings, LARGEST_TYPE, OPTIONAL, listed},
     val::TYPE_NAMES,
 };
 use crate::value::Str;
-
-/// A chain of macros can double the size of a type at each step.
-const LARGEST_TYPE: usize = 256;
 
 pub(super) fn check(expr: &mut Expr, variables: &[(&str, Type)]) -> Vec<Issue> {
     let scope = variables.iter().map(|(name, ty)| (Str::from(*name), ty.clone())).collect();
@@ -51,8 +48,8 @@ impl Checker {
     }
 
     /// Whatever is still open at the end is dynamic.
-    fn settle(&self, expr: &mut Expr) {
-        expr.ty = self.bindings.resolve(&expr.ty).filled(&|_| Type::Dyn);
+    fn settle(&mut self, expr: &mut Expr) {
+        expr.ty = self.resolved(&expr.ty, expr.at).filled(&|_| Type::Dyn);
         expr.args.iter_mut().for_each(|arg| self.settle(arg));
     }
 
@@ -66,9 +63,15 @@ impl Checker {
             Op::Loop(kind, variables) => self.comprehension(*kind, variables, &mut expr.args, expr.at),
             _ => self.type_of(expr),
         };
-        expr.ty = self.bindings.resolve(&ty);
-        if expr.ty.size() > LARGEST_TYPE {
-            expr.ty = self.report(expr.at, format!("type is made of more than {LARGEST_TYPE} types"));
+        expr.ty = self.resolved(&ty, expr.at);
+    }
+
+    fn resolved(&mut self, ty: &Type, at: usize) -> Type {
+        let ty = self.bindings.resolve(ty);
+        if ty.size() > LARGEST_TYPE {
+            self.report(at, format!("type is made of more than {LARGEST_TYPE} types"))
+        } else {
+            ty
         }
     }
 

@@ -135,6 +135,28 @@ mod tests {
     }
 
     #[test]
+    fn a_type_that_doubles_after_its_first_use_is_refused() {
+        let variables = |name: char| (0..=60).map(|at| format!("[].all({name}{at}, ")).collect::<String>();
+        let doubling = |name: char| {
+            (0..60).map(|at| format!("{name}{at} == {{{name}{0}: {name}{0}}}", at + 1)).collect::<Vec<_>>().join(" && ")
+        };
+        let sources = [
+            format!("{}{}{}", variables('a'), doubling('a'), ")".repeat(61)),
+            format!(
+                "{}{}[a0, b0, dyn({} && {})] == []{}",
+                variables('a'),
+                variables('b'),
+                doubling('a'),
+                doubling('b'),
+                ")".repeat(122)
+            ),
+        ];
+        for source in sources {
+            assert!(outcome(&source).unwrap_err().contains("type is made of more than 256 types"));
+        }
+    }
+
+    #[test]
     fn no_jumble_of_tokens_panics() {
         let parts = r#"object .name .ports .?x [0] [? ( ) [ ] { } , : ? - ! 1 2u 1.5 9223372036854775807 'é' b'\xff' "\ + * / %
             == < in && || .all(x, .map(x, x .size() .substring( .format( '%.3f' .orValue( int( duration( has( null r'"#;

@@ -19,6 +19,10 @@ pub(crate) enum Type {
 }
 
 pub(super) const OPTIONAL: &str = "optional_type";
+/// Each macro in a chain, and each parameter that is bound to others, can double the size of a type.
+pub(super) const LARGEST_TYPE: usize = 256;
+/// Enough to compare two types of the largest size.
+const MOST_STEPS: usize = 4 * LARGEST_TYPE;
 
 impl Type {
     pub(crate) const BOOL: Type = Type::plain("bool");
@@ -131,6 +135,8 @@ pub(super) struct Bindings {
     bound: Vec<Option<Type>>,
     /// Earlier values, to undo an attempt that fails halfway.
     undo: Vec<(usize, Option<Type>)>,
+    /// How many pairs the current attempt has compared.
+    steps: usize,
 }
 
 impl Bindings {
@@ -140,13 +146,29 @@ impl Bindings {
         self.bound.len() - count
     }
 
+    /// The type with its bound parameters put in. One that outgrows [`LARGEST_TYPE`] is cut short, and stays too large.
     pub(super) fn resolve(&self, ty: &Type) -> Type {
-        ty.filled(&|number| self.bound[number].as_ref().map_or(Type::Open(number), |bound| self.resolve(bound)))
+        self.resolve_part(ty, &mut 0)
+    }
+
+    fn resolve_part(&self, ty: &Type, size: &mut usize) -> Type {
+        match ty {
+            _ if *size > LARGEST_TYPE => Type::Error,
+            Type::Open(number) => {
+                self.bound[*number].as_ref().map_or(Type::Open(*number), |bound| self.resolve_part(bound, size))
+            }
+            Type::Named(name, parameters) => {
+                *size += 1;
+                Type::Named(name, parameters.iter().map(|inner| self.resolve_part(inner, size)).collect())
+            }
+            other => other.clone(),
+        }
     }
 
     /// Binds parameters so that each pair fits, or else changes nothing.
     pub(super) fn fit(&mut self, given: &[Type], wanted: &[Type]) -> bool {
         self.undo.clear();
+        self.steps = 0;
         let fits = self.unify_all(given, wanted);
         while let Some((number, earlier)) = self.undo.pop().filter(|_| !fits) {
             self.bound[number] = earlier;
@@ -159,7 +181,9 @@ impl Bindings {
     }
 
     fn unify(&mut self, left: &Type, right: &Type) -> bool {
+        self.steps += 1;
         match (left, right) {
+            _ if self.steps > MOST_STEPS => false,
             _ if left == right => true,
             (other, Type::Open(number)) | (Type::Open(number), other) => self.bind(*number, other),
             (Type::Dyn | Type::Error, _) | (_, Type::Dyn | Type::Error) => true,
