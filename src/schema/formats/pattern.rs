@@ -65,7 +65,7 @@ fn error(what: &str, part: &str) -> String {
 }
 
 fn rewrite(source: &str) -> Result<String, String> {
-    let mut reader = Reader { rest: source, out: String::new() };
+    let mut reader = Reader { rest: source, out: String::new(), may_name_class: true };
     // How many copies the repeats make of the last operand, and at most of anything in each open group.
     let (mut operand, mut groups, mut last_repeat) = (None::<u32>, Vec::new(), None);
     while !reader.rest.is_empty() {
@@ -106,6 +106,8 @@ fn rewrite(source: &str) -> Result<String, String> {
 struct Reader<'a> {
     rest: &'a str,
     out: String,
+    /// False once the rest is known to hold no `:]`, so that each `[:` need not search it again.
+    may_name_class: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -161,7 +163,9 @@ impl<'a> Reader<'a> {
             let is_plain = text == "0" || text.starts_with(|first| ('1'..='9').contains(&first));
             (is_plain && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().unwrap_or(u32::MAX))
         };
-        let inside = self.until("}")?;
+        let after = self.rest.trim_start_matches(|sign: char| sign.is_ascii_digit() || sign == ',');
+        let inside = &self.rest[..self.rest.len() - after.len()];
+        self.rest = after.strip_prefix('}')?;
         let (least, most) = inside.split_once(',').unwrap_or((inside, ""));
         Some((number(least)?, number(if most.is_empty() { least } else { most })?))
     }
@@ -249,6 +253,16 @@ impl<'a> Reader<'a> {
         letter.ok_or_else(|| error("invalid escape sequence", self.since(start)))
     }
 
+    /// Takes a class such as `[:alpha:]`, if one is next, and gives it without its end.
+    fn class_name(&mut self) -> Option<&'a str> {
+        if !self.may_name_class || !self.rest.starts_with("[:") {
+            return None;
+        }
+        let name = self.until(":]");
+        self.may_name_class = name.is_some();
+        name
+    }
+
     fn class(&mut self, start: &'a str) -> Result<(), String> {
         let opening = if self.take("^") { "[^" } else { "[" };
         self.out.push_str(opening);
@@ -257,9 +271,7 @@ impl<'a> Reader<'a> {
             let member = self.rest;
             if member.is_empty() {
                 return Err(error("missing closing ]", start));
-            } else if member.starts_with("[:")
-                && let Some(name) = self.until(":]")
-            {
+            } else if let Some(name) = self.class_name() {
                 if !ASCII_CLASSES.split(' ').any(|known| name.trim_start_matches(['[', ':', '^']) == known) {
                     return Err(error("invalid character class range", self.since(member)));
                 }
