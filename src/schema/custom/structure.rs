@@ -10,7 +10,7 @@ use crate::{
     schema::{
         ListType,
         check::{Check, Problem, Reason, Report, metadata, names},
-        formats::go_float,
+        formats::go_value,
     },
     value::Value,
 };
@@ -131,7 +131,7 @@ fn scale_field<'a>(object: &'a Value, path: &str, go_type: &str) -> Result<&'a V
             go_type_of(value)
         ))
     };
-    let (mut value, mut end) = (object, 0);
+    let (mut value, mut end) = (object, path.find('.').unwrap_or(0));
     for name in path.split('.').skip(1) {
         end += 1 + name.len();
         value = match (value, value.get(name)) {
@@ -152,21 +152,5 @@ fn go_type_of(value: &Value) -> &'static str {
         Value::Str(_) => "string",
         Value::List(_) => "[]interface {}",
         Value::Map(_) => "map[string]interface {}",
-    }
-}
-
-/// As Go's `%v` prints it.
-fn go_value(value: &Value) -> String {
-    match value {
-        Value::Null => "<nil>".into(),
-        Value::Str(text) => text.to_string(),
-        Value::Float(number) => go_float(*number),
-        Value::List(items) => format!("[{}]", items.iter().map(go_value).collect::<Vec<_>>().join(" ")),
-        Value::Map(map) => {
-            let members: Vec<_> =
-                map.entries().iter().map(|(key, value)| format!("{key}:{}", go_value(value))).collect();
-            format!("map[{}]", members.join(" "))
-        }
-        other => other.to_string(),
     }
 }
