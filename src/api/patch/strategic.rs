@@ -1,10 +1,13 @@
 //! Strategic merge patch: a merge patch in which some lists merge by a key, steered by `$` directives.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use crate::{
     api::Status,
-    schema::{Field, Schema},
+    schema::{Field, Schema, formats::go_value},
     value::{List, Value},
 };
 
@@ -29,12 +32,18 @@ pub(in crate::api) fn strategic_patch(
     }
     retain_keys(target, patch)?;
     let field = |name: &str| schema?.object.as_ref()?.field(name);
+    let plain = patch.entries().iter().filter(|(key, value)| !key.starts_with('$') && value.get(PATCH).is_none());
+    let stays: Vec<_> = plain.map(|(key, value)| (key, !value.is_null())).collect();
+    if !stays.is_empty() {
+        target.map_mut().prepare(stays.into_iter());
+    }
     // Directives sort before names, and must see the list as it was.
     for (key, value) in patch.entries().iter().filter(|(key, _)| key != RETAIN_KEYS) {
         let map = target.map_mut();
         if let Some(name) = key.strip_prefix(DELETE_ITEMS) {
             if let Some(Value::List(items)) = map.get_mut(name) {
-                items.retain(|item| !value.items().contains(item));
+                let gone = BTreeSet::from_iter(value.items());
+                items.retain(|item| !gone.contains(item));
             }
         } else if let Some(name) = key.strip_prefix(SET_ORDER) {
             let Value::List(order) = value else {
@@ -79,7 +88,8 @@ fn literal(patch: &Value) -> Value {
 
 fn retain_keys(target: &mut Value, patch: &Value) -> Result<(), Status> {
     let Some(kept) = patch.get(RETAIN_KEYS) else { return Ok(()) };
-    let is_kept = |key: &str| kept.items().iter().any(|kept| kept == key);
+    let names: BTreeSet<_> = kept.items().iter().filter_map(Value::as_str).collect();
+    let is_kept = |key: &str| names.contains(key);
     let is_exempt = |key: &str| key == RETAIN_KEYS || key.starts_with(SET_ORDER) || key.starts_with(DELETE_ITEMS);
     if !matches!(kept, Value::List(_))
         || patch.entries().iter().any(|(key, value)| !value.is_null() && !is_exempt(key) && !is_kept(key))
@@ -100,7 +110,7 @@ fn merge_list(
     let identity = |item: &Value| match key {
         None => Ok(item.clone()),
         Some(key) => item.get(key).cloned().ok_or_else(|| {
-            Status::unclassified(format_args!("map: {} does not contain declared merge key: {key}", go_print(item)))
+            Status::unclassified(format_args!("map: {} does not contain declared merge key: {key}", go_value(item)))
         }),
     };
     let (directives, named): (Vec<_>, Vec<_>) =
@@ -112,20 +122,21 @@ fn merge_list(
     if replaced {
         merged = patch.unwrap_or_default().items().to_vec();
     } else {
-        merged = old.to_vec();
+        let mut gone = BTreeSet::new();
         for directive in directives {
             match directive[PATCH].text() {
-                "delete" => {
-                    identity(directive).map(|gone| merged.retain(|item| identity(item).ok().as_ref() != Some(&gone)))?
-                }
+                "delete" => drop(gone.insert(identity(directive)?)),
                 "replace" => replaced = true,
                 "merge" => return Err(Status::unclassified("merging lists cannot yet be specified in the patch")),
                 _ => return Err(unknown_directive(directive)),
             }
         }
-        if replaced {
-            merged = named.iter().copied().cloned().collect();
-        }
+        let stays = |item: &&Value| key.map_or(Some(*item), |key| item.get(key)).is_none_or(|id| !gone.contains(id));
+        merged = if replaced {
+            named.iter().copied().cloned().collect()
+        } else {
+            old.iter().filter(stays).cloned().collect()
+        };
     }
     if replaced && order.is_none() {
         return Ok(merged.into());
@@ -151,7 +162,7 @@ fn merge_list(
     let mut in_order = wanted.iter();
     if !wanted.is_empty() && !named_ids.iter().all(|id| in_order.any(|wanted| wanted == id)) {
         let (patch, order) =
-            (go_print(patch.unwrap_or_default()), go_print(&order.unwrap_or_default().iter().collect()));
+            (go_value(patch.unwrap_or_default()), go_value(&order.unwrap_or_default().iter().collect()));
         return Err(Status::unclassified(format_args!(
             "The order in patch list:\n{patch}\n doesn't match $setElementOrder list:\n{order}\n"
         )));
@@ -186,20 +197,5 @@ fn arrange(items: Vec<Value>, old: &[Value], wanted: Vec<Value>, identity: impl 
 }
 
 fn unknown_directive(map: &Value) -> Status {
-    Status::unclassified(format_args!("unknown patch type: {} in map: {}", go_print(&map[PATCH]), go_print(map)))
-}
-
-/// As Go's `%v` prints decoded JSON.
-fn go_print(value: &Value) -> String {
-    let join = |parts: Vec<String>| parts.join(" ");
-    match value {
-        Value::Null => "<nil>".into(),
-        Value::Str(text) => text.to_string(),
-        Value::List(items) => format!("[{}]", join(items.iter().map(go_print).collect())),
-        Value::Map(map) => format!(
-            "map[{}]",
-            join(map.entries().iter().map(|(key, value)| format!("{key}:{}", go_print(value))).collect())
-        ),
-        scalar => scalar.to_string(),
-    }
+    Status::unclassified(format_args!("unknown patch type: {} in map: {}", go_value(&map[PATCH]), go_value(map)))
 }
