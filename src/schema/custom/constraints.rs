@@ -222,10 +222,11 @@ impl Walk {
     fn list(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
         let mut progress = 2;
         if let Some(items) = &node.items {
+            let before = stored.and_then(|Stored { old, node }| Some((node.old_items(old), node.items.as_deref()?)));
             for (index, item) in place.items().enumerate() {
-                let stored = stored.and_then(|Stored { old, node }| {
-                    Some(Stored { old: node.old_item(old, item.value, index)?, node: node.items.as_deref()? })
-                });
+                let stored = before
+                    .as_ref()
+                    .and_then(|(old, node)| Some(Stored { old: old.continued_by(item.value, index)?, node }));
                 progress += self.value(items, item, stored);
             }
         }
