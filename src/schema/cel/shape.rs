@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Type;
 use crate::{
     schema::ListType,
@@ -152,11 +154,11 @@ fn object(schema: &Value, is_resource: bool) -> Arc<Shape> {
         properties.insert("apiVersion", &text);
         properties.insert("kind", text);
     }
+    let required: FxHashSet<_> = schema["required"].items().iter().map(Value::text).collect();
     let mut min_bytes = 2;
     let fields = properties.entries().iter().map(|(name, property)| {
         let shape = Shape::of(property, false);
-        let is_required = schema["required"].items().iter().any(|required| required == name.as_str());
-        if is_required && property["default"].is_null() && shape.ty().is_some() {
+        if required.contains(name.as_str()) && property["default"].is_null() && shape.ty().is_some() {
             min_bytes += name.len() as u64 + shape.min_bytes + 4;
         }
         (name.clone(), shape)

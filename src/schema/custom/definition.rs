@@ -58,9 +58,14 @@ impl Definition {
             let name = api_version(crd.at("spec.group").text(), version["name"].text());
             (name, shape::compile(version.at("schema.openAPIV3Schema")))
         };
-        let schemas = listed.iter().map(compile).collect();
-        let mut versions: Vec<_> =
-            (0..listed.len()).map(|at| Arc::new(resource(crd, &schemas, at, revision))).collect();
+        let shared = Shared {
+            crd,
+            revision,
+            schemas: listed.iter().map(compile).collect(),
+            storage: listed.iter().find(|version| version["storage"].is_true()),
+            has_one_schema: listed.iter().all(|version| version["schema"] == listed[0]["schema"]),
+        };
+        let mut versions: Vec<_> = (0..listed.len()).map(|at| Arc::new(resource(&shared, at))).collect();
         versions.sort_by_key(|resource| version_priority(&resource.version));
         Definition { versions }
     }
@@ -77,7 +82,17 @@ pub(crate) fn version_priority(version: &str) -> impl Ord + use<> {
     (parts.is_none(), parts, Str::from(version))
 }
 
-fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revision: u64) -> Resource {
+/// What is the same for each version of a CRD.
+struct Shared<'a> {
+    crd: &'a Value,
+    revision: u64,
+    schemas: Arc<[(Str, SchemaRef)]>,
+    storage: Option<&'a Value>,
+    has_one_schema: bool,
+}
+
+fn resource(shared: &Shared, place: usize) -> Resource {
+    let Shared { crd, revision, ref schemas, storage, has_one_schema } = *shared;
     let (group, names) = (crd.at("spec.group").text(), crd.at("status.acceptedNames"));
     let texts = |list: &Value| list.items().iter().map(Value::to_str).collect();
     let (version, schema) = (&crd.at("spec.versions")[place], schemas[place].1.clone());
@@ -97,7 +112,7 @@ fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revisi
         let scale = SchemaRef::Builtin(builtin::type_id("autoscaling.v1.Scale"));
         subresources.push(subresource("scale", "autoscaling", "v1", "Scale", scale));
     }
-    let storage = crd.at("spec.versions").items().iter().find(|version| version["storage"].is_true());
+
     let stored_type =
         format!("{group}/{}/{}", storage.unwrap_or(version)["name"].text(), crd.at("spec.names.kind").text());
     let verbs = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
@@ -121,7 +136,7 @@ fn resource(crd: &Value, schemas: &Arc<[(Str, SchemaRef)]>, place: usize, revisi
             version: version.clone(),
             revision,
             storage_api_version: api_version(group, storage.unwrap_or(version)["name"].text()),
-            has_one_schema: crd.at("spec.versions").items().iter().all(|other| other["schema"] == version["schema"]),
+            has_one_schema,
             schemas: schemas.clone(),
             validator: OnceLock::new(),
         }),

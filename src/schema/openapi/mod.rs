@@ -42,7 +42,8 @@ pub(crate) fn fingerprint(resources: &[Arc<Resource>]) -> u128 {
     for resource in resources {
         hash.update([&resource.api_version, "/", &resource.plural].concat().as_bytes());
         if let Some(custom) = &resource.custom {
-            hash.update(custom.crd["spec"].to_string().as_bytes());
+            let Resource { kind, list_kind, namespaced, .. } = &**resource;
+            hash.update(format!("/{kind}/{list_kind}/{namespaced}/{}", custom.version).as_bytes());
         }
     }
     hash.digest128()

@@ -1,5 +1,7 @@
 //! `spec.conversion`, whose webhook fields the server reports under their older names.
 
+use std::collections::BTreeSet;
+
 use crate::{
     schema::{
         check::{Check, names, pem},
@@ -37,14 +39,13 @@ pub(super) fn check(spec: Check, needs_valid_ca_bundle: bool) {
         "unable to load root certificates: unable to parse bytes as PEM block",
     );
     if versions.required() {
-        let all = versions.value.items();
-        for (index, version) in versions.items().enumerate() {
-            if version.must(!all[..index].contains(version.value), "duplicate version") {
+        let mut seen = BTreeSet::new();
+        for version in versions.items() {
+            if version.must(seen.insert(version.text()), "duplicate version") {
                 version.is(names::dns_1035_label);
             }
         }
-        versions
-            .must(all.iter().any(|name| name == "v1" || name == "v1beta1"), "must include at least one of v1, v1beta1");
+        versions.must(seen.contains("v1") || seen.contains("v1beta1"), "must include at least one of v1, v1beta1");
     }
 }
 

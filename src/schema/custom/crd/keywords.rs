@@ -1,5 +1,7 @@
 //! Which keywords a schema may use, and how the Kubernetes extensions must fit together.
 
+use std::collections::BTreeSet;
+
 use super::{
     expressions::{self, Costs},
     schema::COMBINATIONS,
@@ -176,18 +178,19 @@ fn keyed_list(keys: Check, items: Check) {
         return;
     }
     let (names, properties) = (keys.value.items(), items.at("properties"));
-    for (index, name) in names.iter().enumerate() {
+    let (mut seen, required) = (BTreeSet::new(), BTreeSet::from_iter(items.value["required"].items()));
+    for name in names {
         let key = properties.key(name.text());
         keys.must(!key.value.is_null(), "entries must all be names of item properties");
         if matches!(key.value["type"].text(), "array" | "object") {
             key.at("type").invalid_text("object", format_args!("must be a scalar type if {parent}"));
         }
-        keys.must(!names[..index].contains(name), "must not contain duplicate entries");
+        keys.must(seen.insert(name), "must not contain duplicate entries");
     }
     for (name, key) in
         names.iter().map(|name| (name, properties.key(name.text()))).filter(|(_, key)| !key.value.is_null())
     {
-        if key.value["default"] == Value::Null && !items.value["required"].items().contains(name) {
+        if key.value["default"] == Value::Null && !required.contains(name) {
             key.at("default").missing(format_args!(
                 "this property is in {LIST_KEYS}, so it must have a default or be a required property"
             ));

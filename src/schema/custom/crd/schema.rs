@@ -1,5 +1,7 @@
 //! One `openAPIV3Schema`, checked in stages: a stage runs only if the earlier ones found nothing.
 
+use std::collections::BTreeSet;
+
 use super::{defaults, expressions::Costs, go_structs, keywords, structural};
 use crate::{
     schema::{
@@ -90,14 +92,14 @@ pub(super) fn warn_of_unknown_formats(versions: Check) {
             any_node(version.at("schema.openAPIV3Schema"), &mut |node| {
                 let format =
                     node["format"].as_str().filter(|name| node["type"] == "string" && Format::named(name).is_none());
-                names.extend(format.map(go_quote).filter(|name| !names.contains(name)));
+                names.extend(format.map(go_quote));
                 false
             });
         }
         names
     };
-    let known = unknown(versions.old().unwrap_or_default());
-    for name in unknown(versions.value).iter().filter(|name| !known.contains(name)) {
+    let mut known = BTreeSet::from_iter(unknown(versions.old().unwrap_or_default()));
+    for name in unknown(versions.value).into_iter().filter(|name| known.insert(name.clone())) {
         versions.warn(format_args!("unrecognized format {name}"));
     }
 }

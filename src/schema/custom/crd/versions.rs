@@ -2,7 +2,7 @@
 //!
 //! The server validates an older form of the CRD, in which a part that all versions share stands once under `spec`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{go_structs, label, schema};
 use crate::{
@@ -16,13 +16,37 @@ use crate::{
 const PARTS: [&str; 4] = ["schema", "subresources", "additionalPrinterColumns", "selectableFields"];
 const MOST_SELECTABLE_FIELDS: usize = 8;
 
-fn is_shared(versions: &[Value], part: &str) -> bool {
-    versions.iter().all(|version| version[part] == versions[0][part])
+/// What checking one version needs to know of the others.
+struct Versions<'a> {
+    all: &'a [Value],
+    /// The parts that are the same in all.
+    shared: Vec<&'static str>,
+    /// The stored CRD's schemas, by version name.
+    old_schemas: BTreeMap<&'a str, &'a Value>,
+}
+
+impl<'a> Versions<'a> {
+    fn of(spec: Check<'a>) -> Versions<'a> {
+        let (all, old) = (spec.value["versions"].items(), spec.old().unwrap_or_default()["versions"].items());
+        Versions {
+            all,
+            shared: PARTS
+                .into_iter()
+                .filter(|part| all.iter().all(|version| version[*part] == all[0][*part]))
+                .collect(),
+            old_schemas: old.iter().map(|version| (version["name"].text(), &version["schema"])).collect(),
+        }
+    }
+
+    fn share(&self, part: &str) -> bool {
+        self.shared.contains(&part)
+    }
 }
 
 pub(super) fn check_each(spec: Check) {
     let versions = spec.at("versions");
-    let all = versions.value.items();
+    let others = Versions::of(spec);
+    let all = others.all;
     for version in versions.items() {
         let schema = version.at("schema.openAPIV3Schema");
         if schema.value.is_null() {
@@ -36,16 +60,10 @@ pub(super) fn check_each(spec: Check) {
     for version in versions.items() {
         version.at("name").is(label);
         deprecation_warning(version);
-        check_parts(spec, version, false);
+        check_parts(&others, version, false);
     }
     let names: BTreeSet<_> = all.iter().map(|version| version["name"].text()).collect();
-    let fail = |detail| {
-        versions.fail(
-            Reason::Invalid,
-            &go_structs::versions(all, |part| !PARTS.contains(&part) || !is_shared(all, part)),
-            detail,
-        )
-    };
+    let fail = |detail| versions.fail(Reason::Invalid, &go_structs::versions(all, |part| !others.share(part)), detail);
     if names.len() < all.len() {
         fail("must contain unique version names");
     }
@@ -61,22 +79,24 @@ pub(super) fn check_each(spec: Check) {
 pub(super) fn check_shared(spec: Check) {
     let versions = spec.at("versions").shown_as("");
     if let Some(first) = versions.items().next() {
-        check_parts(spec, first.shown_as(""), true);
+        check_parts(&Versions::of(spec), first.shown_as(""), true);
     }
 }
 
 /// Checks those parts of a version that all versions share, or else the others.
-fn check_parts(spec: Check, version: Check, shared: bool) {
-    let all = spec.value["versions"].items();
-    let part = |name| version.at(name).present().filter(|_| is_shared(all, name) == shared);
+fn check_parts(versions: &Versions, version: Check, shared: bool) {
+    let part = |name| version.at(name).present().filter(|_| versions.share(name) == shared);
     if let Some(holder) = part("schema") {
         let has_status = |version: &Value| !version.at("subresources.status").is_null();
-        let stored =
-            spec.old().and_then(|old| old["versions"].items().iter().find(|old| old["name"] == version.value["name"]));
         let holder = if shared { holder.shown_as("validation") } else { holder };
         if let Some(root) = holder.at("openAPIV3Schema").present() {
-            let is_new = stored.is_none_or(|stored| stored["schema"] != *holder.value);
-            schema::check(root, if shared { all.iter().any(has_status) } else { has_status(version.value) }, is_new);
+            let is_new =
+                versions.old_schemas.get(version.value["name"].text()).is_none_or(|old| **old != *holder.value);
+            schema::check(
+                root,
+                if shared { versions.all.iter().any(has_status) } else { has_status(version.value) },
+                is_new,
+            );
         }
     }
     if let Some(scale) = part("subresources").as_ref().and_then(|subresources| subresources.at("scale").present()) {
@@ -84,7 +104,7 @@ fn check_parts(spec: Check, version: Check, shared: bool) {
     }
     part("additionalPrinterColumns").iter().flat_map(Check::items).for_each(column);
     match part("selectableFields") {
-        Some(fields) if is_shared(all, "schema") == shared => {
+        Some(fields) if versions.share("schema") == shared => {
             selectable_fields(fields, version.value.at("schema.openAPIV3Schema"))
         }
         Some(fields) if shared => fields.invalid_text("", "may only be set when validations.schema is included"),
