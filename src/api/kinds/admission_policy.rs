@@ -1,5 +1,7 @@
 //! ValidatingAdmissionPolicy and its binding.
 
+use std::collections::BTreeSet;
+
 use super::webhook_configuration::{match_conditions, match_everything, rule};
 use crate::{
     api::{
@@ -85,9 +87,10 @@ fn validate_policy(root: Check) {
         message.must(!message.text().trim().contains('\n'), "must not contain line breaks");
         validation.at("reason").if_present_one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
     }
-    for (index, annotation) in annotations.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for annotation in annotations.items() {
         annotation.at("valueExpression").required_because("valueExpression is not specified");
-        if annotations.repeats(index, &["key"]) {
+        if !seen.insert(&annotation.value["key"]) {
             annotation.at("key").duplicate();
         }
     }
@@ -115,9 +118,10 @@ fn validate_binding(root: Check) {
     }
     spec.at("matchResources").present().into_iter().for_each(matcher);
     let actions = spec.at("validationActions");
-    for (index, action) in actions.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for action in actions.items() {
         action.one_of(&["Audit", "Deny", "Warn"]);
-        if actions.repeats(index, &[]) {
+        if !seen.insert(action.value) {
             action.duplicate();
         }
     }
@@ -134,9 +138,10 @@ fn matcher(matcher: Check) {
     for list in ["resourceRules", "excludeResourceRules"] {
         for entry in matcher.at(list).items() {
             let all = entry.at("resourceNames");
-            for (index, name) in all.items().enumerate() {
+            let mut seen = BTreeSet::new();
+            for name in all.items() {
                 name.is(names::path_segment);
-                if all.repeats(index, &[]) {
+                if !seen.insert(name.value) {
                     name.duplicate();
                 }
             }

@@ -1,5 +1,7 @@
 //! CertificateSigningRequest.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::{
     api::{
         Status, Transaction,
@@ -75,10 +77,12 @@ fn keep_verdicts(tx: &mut Transaction, request: &mut Value, old: Option<&Value>)
 }
 
 fn date_conditions(tx: &mut Transaction, request: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    let state = |condition: &Value| (condition["type"].to_str(), condition["status"].to_str());
+    // Reversed, so that the first of its kind counts.
+    let before = old.unwrap_or_default().at("status.conditions").items().iter().rev();
+    let times: BTreeMap<_, _> = before.map(|before| (state(before), &before["lastTransitionTime"])).collect();
     for condition in request.items_mut("status.conditions") {
-        let kind = condition["type"].to_str();
-        let before = of_type(old.unwrap_or_default(), &kind).find(|before| before["status"] == condition["status"]);
-        let since = before.map(|before| before["lastTransitionTime"].clone());
+        let since = times.get(&state(condition)).copied().cloned();
         condition.fill("lastTransitionTime", since.unwrap_or_else(|| Value::from(&tx.timestamp)));
         condition.fill("lastUpdateTime", &tx.timestamp);
     }
@@ -101,11 +105,8 @@ fn validate_spec(spec: Check) {
         supported.sort_unstable();
         usage.unsupported(&supported);
     }
-    usages
-        .items()
-        .enumerate()
-        .filter(|(index, _)| usages.repeats(*index, &[]))
-        .for_each(|(_, usage)| usage.duplicate());
+    let mut seen = BTreeSet::new();
+    usages.items().filter(|usage| !seen.insert(usage.value)).for_each(|usage| usage.duplicate());
     signer_name(spec.at("signerName"));
     if let Some(seconds) = spec.at("expirationSeconds").present() {
         seconds.must(seconds.int() >= 600, "may not specify a duration less than 600 seconds (10 minutes)");
@@ -138,8 +139,8 @@ fn signer_name(name: Check) {
 
 fn validate_status(root: Check, may_decide: bool) {
     let (conditions, certificate) = (root.at("status.conditions"), root.at("status.certificate"));
-    let mut verdicts = Vec::new();
-    for (index, condition) in conditions.items().enumerate() {
+    let (mut verdicts, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    for condition in conditions.items() {
         let (kind, status) = (condition.at("type"), condition.at("status"));
         kind.required();
         if status.required() {
@@ -150,9 +151,9 @@ fn validate_status(root: Check, may_decide: bool) {
             if verdicts.iter().any(|other| *other != verdict) {
                 conditions.invalid_showing(kind, "Approved and Denied conditions are mutually exclusive");
             }
-            verdicts.push(verdict);
+            verdicts.insert(verdict);
         }
-        if conditions.repeats(index, &["type"]) {
+        if !seen.insert(&condition.value["type"]) {
             kind.duplicate();
         }
     }

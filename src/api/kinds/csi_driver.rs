@@ -1,5 +1,7 @@
 //! CSIDriver.
 
+use std::collections::BTreeSet;
+
 use crate::{
     api::kind::{Deletion, Kind, Rerun},
     schema::check::{Check, names},
@@ -46,8 +48,9 @@ fn validate(root: Check) {
     let spec = root.at("spec");
     spec.at("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
     let requests = spec.at("tokenRequests");
-    for (index, request) in requests.items().enumerate() {
-        if requests.repeats(index, &["audience"]) {
+    let mut seen = BTreeSet::new();
+    for request in requests.items() {
+        if !seen.insert(&request.value["audience"]) {
             request.at("audience").duplicate();
         } else if let Some(seconds) = request.at("expirationSeconds").present() {
             seconds.must(seconds.int() >= 600, "may not specify a duration less than 10 minutes");

@@ -1,5 +1,7 @@
 //! CSINode.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::csi_driver::driver_name;
 use crate::{
     api::kind::{Deletion, Kind, Rerun},
@@ -17,8 +19,10 @@ pub(super) static KIND: Kind = Kind {
 fn validate(root: Check) {
     let drivers = root.at("spec.drivers");
     validate_drivers(drivers);
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    drivers.items().for_each(|driver| by_name.entry(&driver.value["name"]).or_default().push(driver));
     for old in drivers.old().unwrap_or_default().items() {
-        for driver in drivers.items().filter(|driver| driver.value["name"] == old["name"]) {
+        for driver in by_name.remove(&old["name"]).unwrap_or_default() {
             if ["nodeID", "topologyKeys", "allocatable"].iter().any(|field| driver.value[*field] != old[*field]) {
                 drivers.fail(Reason::Invalid, &driver.printed_as_struct(), "field is immutable");
             }
@@ -27,21 +31,23 @@ fn validate(root: Check) {
 }
 
 fn validate_drivers(drivers: Check) {
-    for (index, driver) in drivers.items().enumerate() {
+    let mut seen_names = BTreeSet::new();
+    for driver in drivers.items() {
         driver_name(driver.at("name"));
         let (id, keys) = (driver.at("nodeID"), driver.at("topologyKeys"));
         id.required();
         id.must(id.text().len() <= 256, "must be 256 characters or less");
         driver.at("allocatable.count").non_negative();
-        if drivers.repeats(index, &["name"]) {
+        if !seen_names.insert(&driver.value["name"]) {
             driver.at("name").duplicate();
         }
-        for (index, key) in keys.items().enumerate() {
+        let mut seen_keys = BTreeSet::new();
+        for key in keys.items() {
             let place = keys.shown_as("");
             if key.value.is_empty() {
                 place.missing("");
             }
-            if keys.repeats(index, &[]) {
+            if !seen_keys.insert(key.value) {
                 place.fail(Reason::Duplicate, &key.printed(), "");
             }
             place.text_is(key.text(), names::qualified_name);

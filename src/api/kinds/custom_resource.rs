@@ -1,5 +1,7 @@
 //! Any custom resource.
 
+use std::collections::BTreeSet;
+
 use crate::{
     api::kind::{Generation, Kind, Part, Rerun},
     schema::{
@@ -42,7 +44,8 @@ pub(in crate::api) fn validate(object: Check, custom: &Custom, subresource: &str
         return;
     }
     let finalizers = object.at("metadata.finalizers");
-    let is_new = |name: &&Value| !finalizers.old().unwrap_or_default().items().contains(name);
+    let old = BTreeSet::from_iter(finalizers.old().unwrap_or_default().items());
+    let is_new = |name: &&Value| !old.contains(name);
     for name in finalizers.value.items().iter().filter(is_new).map(Value::text) {
         if !name.contains('/') && !["kubernetes", "orphan", "foregroundDeletion"].contains(&name) {
             let path = if name.contains('.') { " including a path (/)" } else { "" };

@@ -35,17 +35,16 @@ fn defaults(item: &mut Value) {
         return;
     }
     for (from, to) in [("max", "default"), ("default", "defaultRequest"), ("min", "defaultRequest")] {
-        for (name, amount) in item[from].clone().entries() {
-            if item[to].get(name).is_none() {
-                item.slot(to).map_mut().insert(name.clone(), amount);
-            }
+        if !item[from].is_empty() {
+            item.set(to, Value::Map(item[from].entries().iter().chain(item[to].entries()).cloned().collect()));
         }
     }
 }
 
 fn validate(root: Check) {
     let limits = root.at("spec.limits");
-    for (index, item) in limits.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for item in limits.items() {
         let kind = item.at("type");
         kind.is(names::qualified_name);
         let is_known = kind.text().contains('/') || TYPES.contains(&kind.text());
@@ -53,7 +52,7 @@ fn validate(root: Check) {
             is_known || !names::qualified_name(kind.text()).is_empty(),
             "must be a standard limit type or fully qualified",
         );
-        if limits.repeats(index, &["type"]) {
+        if !seen.insert(&item.value["type"]) {
             kind.duplicate();
         }
         for name in LISTS {

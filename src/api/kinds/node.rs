@@ -1,5 +1,7 @@
 //! Node.
 
+use std::collections::BTreeSet;
+
 use crate::{
     api::kind::{Kind, Part, Rerun},
     schema::check::{Check, Reason, amounts, ip, names},
@@ -74,7 +76,8 @@ fn validate(root: Check) {
 fn validate_update(root: Check) {
     resources(root);
     let addresses = root.at("status.addresses");
-    for (_, address) in addresses.items().enumerate().filter(|(index, _)| addresses.repeats(*index, &[])) {
+    let mut seen = BTreeSet::new();
+    for address in addresses.items().filter(|address| !seen.insert(address.value)) {
         address.fail(Reason::Duplicate, &address.printed_as_struct(), "");
     }
     for (path, name) in [("spec.podCIDRs", "podCIDR"), ("spec.providerID", "providerID")] {
@@ -97,14 +100,15 @@ fn resources(root: Check) {
 
 fn taints(root: Check) {
     let all = root.at("spec.taints").shown_as("metadata.taints");
-    for (index, taint) in all.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for taint in all.items() {
         taint.at("key").is(names::qualified_name);
         let wrong = names::label_value(taint.value["value"].text());
         taint.at("value").must(wrong.is_empty(), wrong.join(";"));
         if taint.at("effect").required() {
             taint.at("effect").one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
         }
-        if all.repeats(index, &["key", "effect"]) {
+        if !seen.insert((&taint.value["key"], &taint.value["effect"])) {
             taint.fail(Reason::Duplicate, &taint.printed_as_struct(), "taints must be unique by key and effect pair");
         }
     }

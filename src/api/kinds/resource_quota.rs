@@ -1,5 +1,7 @@
 //! ResourceQuota.
 
+use std::collections::BTreeSet;
+
 use crate::{
     api::kind::{Deletion, Kind, Part, Rerun},
     schema::check::{Check, Reason, amounts},
@@ -55,11 +57,8 @@ fn validate(root: Check) {
         }
     }
     no_conflicts(expressions, scopes, expressions.value.items().iter().map(|expression| &expression["scopeName"]));
-    let has_all = |a: &Value, b: &Value| a.items().iter().all(|scope| b.items().contains(scope));
-    scopes.must(
-        scopes.old().is_none_or(|old| has_all(old, scopes.value) && has_all(scopes.value, old)),
-        "field is immutable",
-    );
+    let is_same = |old: &Value| BTreeSet::from_iter(old.items()) == BTreeSet::from_iter(scopes.value.items());
+    scopes.must(scopes.old().is_none_or(is_same), "field is immutable");
 }
 
 fn limits(list: Check) {

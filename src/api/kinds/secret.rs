@@ -18,8 +18,9 @@ pub(super) static KIND: Kind =
 
 fn defaults(secret: &mut Value) {
     secret.fill("type", "Opaque");
-    for (key, text) in secret.remove("stringData").unwrap_or_default().entries() {
-        secret.slot("data").map_mut().insert(key.clone(), BASE64.encode(text.text()));
+    if let Some(texts) = secret.remove("stringData").filter(|texts| !texts.is_empty()) {
+        let encoded = texts.entries().iter().map(|(key, text)| (key.clone(), BASE64.encode(text.text()).into()));
+        secret.set("data", Value::Map(secret["data"].entries().iter().cloned().chain(encoded).collect()));
     }
 }
 

@@ -1,5 +1,7 @@
 //! StatefulSet.
 
+use std::collections::BTreeSet;
+
 use super::{persistent_volume_claim, pod, workload};
 use crate::{
     api::kind::{Generation, Kind, Part, Rerun},
@@ -94,9 +96,9 @@ fn validate(set: Check) {
 
 /// The template as the pods get it: a volume for each claim, then those of its own that have other names.
 fn with_claims_as_volumes(spec: &Value) -> Value {
-    let (mut template, mut volumes) = (spec["template"].clone(), Vec::<Value>::new());
+    let (mut template, mut volumes, mut claimed) = (spec["template"].clone(), Vec::new(), BTreeSet::new());
     for name in spec["volumeClaimTemplates"].items().iter().map(|claim| claim.at("metadata.name").text()) {
-        if !volumes.iter().any(|volume| volume["name"] == name) {
+        if claimed.insert(name) {
             volumes.push(map! {"name" => name, "persistentVolumeClaim" => map! {"claimName" => name}});
         }
     }
@@ -107,7 +109,7 @@ fn with_claims_as_volumes(spec: &Value) -> Value {
     if !volumes.is_empty() {
         let own = template.at("spec.volumes").items().iter();
         let own: Vec<_> =
-            own.filter(|own| !volumes.iter().any(|volume| volume["name"] == own["name"])).cloned().collect();
+            own.filter(|own| own["name"].as_str().is_none_or(|name| !claimed.contains(name))).cloned().collect();
         template.set("spec.volumes", [volumes, own].concat());
     }
     template

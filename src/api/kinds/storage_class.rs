@@ -58,17 +58,15 @@ fn topologies(terms: Check) {
     let mut seen = BTreeSet::new();
     for term in terms.items() {
         let expressions = term.at("matchLabelExpressions");
-        for (index, expression) in expressions.items().enumerate() {
+        let mut seen_keys = BTreeSet::new();
+        for expression in expressions.items() {
             let (key, values) = (expression.at("key"), expression.at("values"));
             values.required();
-            values
-                .items()
-                .enumerate()
-                .filter(|(index, _)| values.repeats(*index, &[]))
-                .for_each(|(_, value)| value.duplicate());
+            let mut seen_values = BTreeSet::new();
+            values.items().filter(|value| !seen_values.insert(value.value)).for_each(|value| value.duplicate());
             key.is(names::qualified_name);
             super::node::deprecated_node_label(key.text()).into_iter().for_each(|advice| key.warn_here(advice));
-            if expressions.repeats(index, &["key"]) {
+            if !seen_keys.insert(&expression.value["key"]) {
                 key.duplicate();
             }
         }

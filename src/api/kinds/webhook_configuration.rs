@@ -1,5 +1,7 @@
 //! MutatingWebhookConfiguration and ValidatingWebhookConfiguration, and the matching rules that policies share.
 
+use std::collections::BTreeSet;
+
 use crate::{
     api::kind::{Generation, Kind, Rerun},
     schema::check::{Check, hosts, names, selectors::label_selector},
@@ -43,7 +45,8 @@ pub(super) fn match_everything(matcher: &mut Value) {
 
 fn validate(root: Check) {
     let webhooks = root.at("webhooks");
-    for (index, webhook) in webhooks.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for webhook in webhooks.items() {
         hosts::fully_qualified_name(webhook.at("name"));
         webhook.at("rules").items().for_each(rule);
         webhook.at("failurePolicy").one_of(&["Fail", "Ignore"]);
@@ -60,7 +63,7 @@ fn validate(root: Check) {
         hosts::webhook_client(webhook.at("clientConfig"));
         match_conditions(webhook.at("matchConditions"));
         review_versions(webhook.at("admissionReviewVersions"));
-        if !webhook.value["name"].is_empty() && webhooks.repeats(index, &["name"]) {
+        if !webhook.value["name"].is_empty() && !seen.insert(&webhook.value["name"]) {
             webhook.at("name").duplicate();
         }
     }
@@ -70,8 +73,9 @@ fn review_versions(versions: Check) {
     if !versions.required_because("must specify one of v1, v1beta1") {
         return;
     }
-    for (index, version) in versions.items().enumerate() {
-        if version.must(!versions.repeats(index, &[]), "duplicate version") {
+    let mut seen = BTreeSet::new();
+    for version in versions.items() {
+        if version.must(seen.insert(version.value), "duplicate version") {
             version.is(names::dns_1035_label);
         }
     }
@@ -80,13 +84,14 @@ fn review_versions(versions: Check) {
 
 pub(super) fn match_conditions(conditions: Check) {
     conditions.at_most_items(64);
-    for (index, condition) in conditions.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for condition in conditions.items() {
         if condition.value["expression"].text().trim().is_empty() {
             condition.at("expression").missing("");
         }
         if condition.at("name").required() {
             condition.at("name").is(names::qualified_name);
-            if conditions.repeats(index, &["name"]) {
+            if !seen.insert(&condition.value["name"]) {
                 condition.at("name").duplicate();
             }
         }
@@ -114,12 +119,14 @@ pub(super) fn rule(rule: Check) {
 fn resources(resources: Check) {
     resources.required();
     let all = resources.value.items();
-    for (index, entry) in resources.items().enumerate().filter(|(_, entry)| entry.required()) {
+    let mut earlier = BTreeSet::new();
+    for entry in resources.items().filter(Check::required) {
         let Some((resource, part)) = entry.text().split_once('/') else { continue };
         for wider in [format!("{resource}/*"), format!("*/{part}")] {
-            let is_covered = all[..index].iter().any(|earlier| earlier == &*wider);
+            let is_covered = earlier.contains(wider.as_str());
             entry.must(!is_covered, format_args!("if '{wider}' is present, must not specify {}", entry.text()));
         }
+        earlier.insert(entry.text());
     }
     resources.must(all.len() < 2 || !resources.holds("*/*"), "if '*/*' is present, must not specify other resources");
     // The server only remembers the last entry that has no subresource.

@@ -1,5 +1,7 @@
 //! The rules for a job's failure and success policies.
 
+use rustc_hash::FxHashSet;
+
 use super::indexes;
 use crate::{
     schema::check::{Check, Reason, names},
@@ -9,6 +11,9 @@ use crate::{
 const MOST_RULES: usize = 20;
 
 pub(super) fn failure(policy: Check, spec: &Value) {
+    let pod = spec.at("template.spec");
+    let containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
+    let containers = containers.filter_map(|container| container["name"].as_str()).collect();
     policy.at("rules").at_most_items(MOST_RULES);
     policy.each("rules", |rule| {
         let action = rule.at("action");
@@ -17,7 +22,7 @@ pub(super) fn failure(policy: Check, spec: &Value) {
         } else {
             choice(action, &["Count", "FailIndex", "FailJob", "Ignore"]);
         }
-        rule.if_set("onExitCodes", |codes| exit_codes(codes, spec.at("template.spec")));
+        rule.if_set("onExitCodes", |codes| exit_codes(codes, &containers));
         rule.at("onPodConditions").at_most_items(MOST_RULES);
         rule.each("onPodConditions", |pattern| {
             pattern.at("type").is(names::qualified_name);
@@ -39,17 +44,16 @@ fn choice(place: Check, supported: &[&str]) {
     }
 }
 
-fn exit_codes(codes: Check, pod: &Value) {
+fn exit_codes(codes: Check, containers: &FxHashSet<&str>) {
     choice(codes.at("operator"), &["In", "NotIn"]);
     codes.if_set("containerName", |name| {
-        let mut containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
-        let is_known = containers.any(|container| container["name"] == *name.value);
+        let is_known = containers.contains(name.text());
         name.must(is_known, "must be one of the container or initContainer names in the pod template");
     });
     let values = codes.at("values");
     values.must(!values.value.is_empty(), "at least one value is required");
     values.at_most_items(255);
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     for value in values.items() {
         value.must(value.int() != 0 || codes.value["operator"] != "In", "must not be 0 for the In operator");
         if !seen.insert(value.int()) {

@@ -6,6 +6,8 @@ mod rules;
 
 pub(super) use rules::protocol;
 
+use rustc_hash::FxHashSet;
+
 use crate::{
     api::{
         Status, Transaction,
@@ -116,8 +118,8 @@ fn drop_what_the_old_type_needed(spec: &mut Value, old: &Value) {
             }
         }
     }
-    let is_old = |port| node_ports::of(old).any(|old| old == port);
-    if has_node_ports(old) && !has_node_ports(spec) && node_ports::of(spec).all(is_old) {
+    let old_ports: FxHashSet<_> = node_ports::of(old).collect();
+    if has_node_ports(old) && !has_node_ports(spec) && node_ports::of(spec).all(|port| old_ports.contains(&port)) {
         spec.items_mut("ports").iter_mut().for_each(|port| drop(port.remove("nodePort")));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{has_health_check, has_node_ports, refuse_unless};
 use crate::{
@@ -35,17 +35,20 @@ pub(super) fn assign(tx: &mut Transaction, spec: &mut Value, old: Option<&Value>
     let (is_new, old) = (old.is_none(), old.unwrap_or_default());
     keep_omitted(spec, old);
     let mut pool = Pool { tx, used: None, own: of(old).collect() };
+    // The protocols of one port of a new Service share a node port, the first that they name.
+    let siblings = |port: &Value| is_new.then(|| port["port"].as_int());
+    let named =
+        spec["ports"].items().iter().rev().filter_map(|port| Some((siblings(port), port["nodePort"].as_int()?)));
+    let mut shared: FxHashMap<_, _> = named.collect();
+    let (mut given, mut with_protocol) = (FxHashSet::default(), FxHashSet::default());
     for index in 0..spec["ports"].items().len() {
-        let (ports, port) = (spec["ports"].items(), &spec["ports"][index]);
+        let port = &spec["ports"][index];
         if port["nodePort"].is_null() && !allocates(spec) {
             continue;
         }
-        // The protocols of one port of a new Service share a node port.
-        let mut siblings = ports.iter().filter(|other| is_new && other["port"] == port["port"]);
-        let wanted = port["nodePort"].as_int().or_else(|| siblings.find_map(|other| other["nodePort"].as_int()));
-        let shares = |other: &Value| other["nodePort"].as_int() == wanted && (!is_new || other["port"] == port["port"]);
+        let wanted = port["nodePort"].as_int().or_else(|| shared.get(&siblings(port)).copied().filter(|_| is_new));
         let number = match wanted {
-            Some(wanted) if pool.own.contains(&wanted) || ports[..index].iter().any(shares) => wanted,
+            Some(wanted) if pool.own.contains(&wanted) || given.contains(&(siblings(port), wanted)) => wanted,
             Some(wanted) => {
                 if let Err(why) = pool.take(wanted) {
                     refuse_unless(pool.tx, spec, |spec| {
@@ -57,9 +60,9 @@ pub(super) fn assign(tx: &mut Transaction, spec: &mut Value, old: Option<&Value>
             }
             None => pool.draw(port["port"].as_int().unwrap_or(0))?,
         };
-        if !is_new
-            && ports[..index].iter().any(|other| other["nodePort"] == number && other["protocol"] == port["protocol"])
-        {
+        shared.entry(siblings(port)).or_insert(number);
+        given.insert((siblings(port), number));
+        if !is_new && !with_protocol.insert((number, port["protocol"].to_str())) {
             return Err(Status::unclassified(format_args!(
                 "duplicate nodePort: {{{} {number}}}",
                 port["protocol"].text()
@@ -90,10 +93,11 @@ fn keep_omitted(spec: &mut Value, old: &Value) {
     if !allocates(spec) || !allocates(old) {
         return;
     }
-    let named: Vec<_> = of(spec).collect();
+    let named: FxHashSet<_> = of(spec).collect();
+    let before = old["ports"].items().iter().rev().map(|port| (port["name"].text(), port["nodePort"].as_int()));
+    let before: FxHashMap<_, _> = before.collect();
     for port in spec.items_mut("ports").iter_mut().filter(|port| port["nodePort"].is_null()) {
-        let before = old["ports"].items().iter().find(|before| before["name"] == port["name"]);
-        if let Some(number) = before.and_then(|before| before["nodePort"].as_int()).filter(|n| !named.contains(n)) {
+        if let Some(number) = before.get(port["name"].text()).copied().flatten().filter(|n| !named.contains(n)) {
             port.set("nodePort", number);
         }
     }
@@ -104,7 +108,7 @@ struct Pool<'a, 'b> {
     /// Read only once a port is needed.
     used: Option<FxHashSet<i64>>,
     /// What the Service had before this write.
-    own: Vec<i64>,
+    own: FxHashSet<i64>,
 }
 
 impl Pool<'_, '_> {

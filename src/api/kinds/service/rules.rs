@@ -1,5 +1,7 @@
 //! What makes a Service invalid, and what it is warned about.
 
+use std::collections::BTreeSet;
+
 use super::{has_cluster_ip, has_health_check, is_external, is_headless, is_load_balancer};
 use crate::{
     schema::check::{Check, Reason, ip, metadata, names},
@@ -33,7 +35,7 @@ pub(super) fn validate(root: Check) {
         "ExternalName" => external_name(spec),
         _ => {}
     }
-    (0..ports.value.items().len()).for_each(|index| port(ports, index));
+    each_port(ports);
     metadata::labels(spec.at("selector"));
     spec.at("sessionAffinity").one_of(&["ClientIP", "None"]);
     if let Some(timeout) = spec.at("sessionAffinityConfig.clientIP.timeoutSeconds").present() {
@@ -92,28 +94,29 @@ fn external_name(spec: Check) {
     }
 }
 
-fn port(ports: Check, index: usize) {
-    let (all, port) = (ports.value.items(), ports.item(index));
-    let (name, target) = (port.at("name"), port.at("targetPort"));
-    if all.len() > 1 {
-        name.required();
+fn each_port(ports: Check) {
+    let mut seen = BTreeSet::new();
+    for port in ports.items() {
+        let name = port.at("name");
+        if ports.value.items().len() > 1 {
+            name.required();
+        }
+        name.if_present(names::dns_label);
+        if !name.value.is_null() && !seen.insert(&port.value["name"]) {
+            name.duplicate();
+        }
+        port.at("port").port();
+        protocol(port.at("protocol"));
+        port.at("targetPort").port_or_name();
+        port.at("appProtocol").if_present(names::qualified_name);
     }
-    name.if_present(names::dns_label);
-    if !name.value.is_null() && all[..index].iter().any(|other| other["name"] == *name.value) {
-        name.duplicate();
-    }
-    port.at("port").port();
-    protocol(port.at("protocol"));
-    target.port_or_name();
-    port.at("appProtocol").if_present(names::qualified_name);
 }
 
 fn distinct_ports(ports: Check) {
     for field in ["nodePort", "port"] {
-        for (index, port) in ports.items().enumerate().filter(|(_, port)| !port.value[field].is_null()) {
-            let is_same =
-                |other: &Value| other[field] == port.value[field] && other["protocol"] == port.value["protocol"];
-            match (ports.value.items()[..index].iter().any(is_same), field) {
+        let mut seen = BTreeSet::new();
+        for port in ports.items().filter(|port| !port.value[field].is_null()) {
+            match (!seen.insert((&port.value[field], &port.value["protocol"])), field) {
                 (false, _) => {}
                 (true, "nodePort") => port.at(field).duplicate(),
                 (true, _) => {
@@ -136,9 +139,10 @@ pub(super) fn cluster_ips(spec: Check) {
     } else if addresses.required() {
         addresses.must(addresses.value[0] == spec.value["clusterIP"], "first value must match `clusterIP`");
     }
-    for (index, family) in families.items().enumerate() {
+    let mut seen = BTreeSet::new();
+    for family in families.items() {
         family.one_of(&["IPv4", "IPv6"]);
-        if families.value.items()[..index].contains(family.value) {
+        if !seen.insert(family.value) {
             family.duplicate();
         }
     }
