@@ -7,6 +7,7 @@ mod faults;
 mod harness;
 mod history;
 mod identity;
+mod large_requests;
 mod limits;
 #[path = "../../examples/scale_fight/operator.rs"]
 mod operator;
