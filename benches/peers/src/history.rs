@@ -9,9 +9,9 @@ use kube_rewind::{Cluster, Recording};
 use tempfile::TempDir;
 
 use crate::{
-    measure::{in_child, median, output, print_cost, row, table},
+    measure::{child, in_child, median, output, peak_bytes, print_cost, row, table},
     samples::{deployment, operate},
-    servers::{Server, binary, with_peers},
+    servers::binary,
 };
 
 const COMMANDS: [&str; 7] = [
@@ -28,6 +28,22 @@ pub fn open(path: &str) -> Result<()> {
     print_cost(|| Ok(Recording::open(path)?))
 }
 
+/// Prints one row, from a process of its own so that the peak memory is this history's.
+pub async fn write(path: &Path, objects: usize, events: usize) -> Result<()> {
+    let (cluster, began) = (Cluster::new(), Instant::now());
+    operate(cluster.client("operator"), objects, events).await?;
+    let (writing, held) = (began.elapsed().as_secs_f64(), peak_bytes()? / events as f64);
+    let revision = |run: usize| cluster.revision().0 * run as u64 / 2000;
+    let at = median(2000, async |run| cluster.at(revision(run)).unwrap()).await;
+    let fork = median(2000, async |run| cluster.fork(revision(run)).unwrap()).await;
+    let began = Instant::now();
+    cluster.save(path)?;
+    let (saving, (opening, bytes)) = (began.elapsed().as_secs_f64(), in_child("open", path)?);
+    let figures = [writing, held, at, fork, saving, opening, writing / opening, bytes / events as f64];
+    row(&format!("{objects}, {events}"), &figures);
+    std::process::exit(0)
+}
+
 pub async fn report() -> Result<()> {
     let first: Deployment = serde_json::from_value(deployment(0, 1))?;
     let start = async |_| {
@@ -41,29 +57,10 @@ pub async fn report() -> Result<()> {
 
     let folder = TempDir::new()?;
     let path = folder.path().join("run.rewind");
-    table(&[
-        "Objects, events",
-        "Writing, s",
-        "Saving, s",
-        "Opening, s",
-        "Ratio",
-        "Bytes an event, open",
-        "`at`, µs",
-        "`fork`, µs",
-    ]);
+    let making = ["Objects, events", "Writing, s", "Bytes an event", "`at`, µs", "`fork`, µs", "Saving, s"];
+    table(&[&making[..], &["Opening, s", "Ratio to writing", "Bytes an event, open"]].concat());
     for (objects, events) in [(100_000, 1_000_000), (10_000, 100_000), (1000, 1_000_000), (1000, 100_000)] {
-        let (cluster, began) = (Cluster::new(), Instant::now());
-        operate(cluster.client("operator"), objects, events).await?;
-        let (writing, began) = (began.elapsed().as_secs_f64(), Instant::now());
-        cluster.save(&path)?;
-        let (saving, (opening, bytes)) = (began.elapsed().as_secs_f64(), in_child("open", &path)?);
-        let revision = |run: usize| cluster.revision().0 * run as u64 / 2000;
-        let at = median(2000, async |run| cluster.at(revision(run)).unwrap()).await;
-        let fork = median(2000, async |run| cluster.fork(revision(run)).unwrap()).await;
-        row(
-            &format!("{objects}, {events}"),
-            &[writing, saving, opening, writing / opening, bytes / events as f64, at, fork],
-        );
+        print!("{}", output(child("write")?.arg(&path).args([objects.to_string(), events.to_string()]))?);
     }
 
     table(&["From the shell, on the last of those", "Median s"]);
@@ -76,31 +73,6 @@ pub async fn report() -> Result<()> {
             assert!(command.output().unwrap().status.code() <= Some(i32::from(arguments.starts_with("explain"))));
         };
         row(&format!("`{}`", arguments.replace(" run.rewind", "")), &[median(3, run).await / 1e6]);
-    }
-    if with_peers() { sizes(folder.path()).await } else { Ok(()) }
-}
-
-/// The audit log has only the run's own writes, each once, and is compressed whole by zstd at its default level.
-async fn sizes(folder: &Path) -> Result<()> {
-    let (policy, log, saved) = (folder.join("policy.json"), folder.join("audit.log"), folder.join("saved.rewind"));
-    let rules = serde_json::json!([{"level": "RequestResponse", "users": ["admin"], "verbs": ["patch"]}]);
-    let audit = serde_json::json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules});
-    fs::write(&policy, audit.to_string())?;
-    let flags = [format!("--audit-policy-file={}", policy.display()), format!("--audit-log-path={}", log.display())];
-    let (reference, ours) = (Server::reference(&flags)?, Server::ours(&["--record", "run.rewind"])?);
-    for server in [&reference, &ours] {
-        operate(server.client().await?, 100, 4000).await?;
-    }
-    output(Command::new(binary()?).arg("verify").arg(ours.path("run.rewind")))?;
-    let recording = Recording::open(ours.path("run.rewind"))?;
-    recording.fork(recording.revision())?.save(&saved)?;
-
-    let audited = zstd::encode_all(fs::File::open(&log)?, 0)?.len() as f64;
-    table(&["4,000 writes", "KiB", "Share of the audit log's"]);
-    row("audit log, compressed", &[audited / 1024.0, 1.0]);
-    for (name, path) in [("`save`", saved), ("`serve --record`", ours.path("run.rewind"))] {
-        let size = fs::metadata(path)?.len() as f64;
-        row(name, &[size / 1024.0, size / audited]);
     }
     Ok(())
 }

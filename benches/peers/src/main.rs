@@ -9,11 +9,12 @@ mod inputs;
 mod measure;
 mod samples;
 mod servers;
+mod sizes;
 mod verbs;
 
 use anyhow::{Result, bail};
 
-const SECTIONS: [&str; 5] = ["verbs", "inputs", "https", "history", "folder"];
+const SECTIONS: [&str; 6] = ["verbs", "inputs", "https", "history", "sizes", "folder"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -23,6 +24,7 @@ async fn main() -> Result<()> {
     {
         return match step {
             "open" => history::open(&arguments[0]),
+            "write" => history::write(arguments[0].as_ref(), arguments[1].parse()?, arguments[2].parse()?).await,
             _ => folder::start(step, &arguments[0]),
         };
     }
@@ -33,6 +35,7 @@ async fn main() -> Result<()> {
             "inputs" => inputs::report(row).await?,
             "https" => https::report().await?,
             "history" => history::report().await?,
+            "sizes" => sizes::report().await?,
             "folder" => folder::report().await?,
             _ => bail!("there is no section {section}; there are {SECTIONS:?}"),
         }

@@ -27,17 +27,27 @@ pub fn middle(mut numbers: Vec<f64>) -> f64 {
 /// Prints the seconds that `step` takes and this process's peak memory after it, for `in_child`.
 pub fn print_cost<T>(step: impl FnOnce() -> Result<T>) -> Result<()> {
     let began = Instant::now();
-    let kept = step()?;
-    let (seconds, status) = (began.elapsed().as_secs_f64(), std::fs::read_to_string("/proc/self/status")?);
+    let _kept = step()?;
+    println!("{} {}", began.elapsed().as_secs_f64(), peak_bytes()?);
+    std::process::exit(0)
+}
+
+pub fn peak_bytes() -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("the kernel tells no peak")?;
-    println!("{seconds} {}", peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0);
-    drop(kept);
-    Ok(())
+    Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
+}
+
+/// This program again, to run one step.
+pub fn child(step: &str) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(format!("{CHILD}{step}"));
+    Ok(command)
 }
 
 /// The seconds and peak bytes of a step in a new process.
 pub fn in_child(step: &str, argument: &std::path::Path) -> Result<(f64, f64)> {
-    let printed = output(Command::new(std::env::current_exe()?).arg(format!("{CHILD}{step}")).arg(argument))?;
+    let printed = output(child(step)?.arg(argument))?;
     let (seconds, bytes) = printed.trim().split_once(' ').context("the step printed no cost")?;
     Ok((seconds.parse()?, bytes.parse()?))
 }

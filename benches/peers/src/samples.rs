@@ -37,21 +37,21 @@ pub fn deployment(number: usize, replicas: usize) -> Value {
 /// one patches its status.
 pub async fn operate(client: Client, objects: usize, writes: usize) -> Result<()> {
     let (api, apply) = (Api::<Deployment>::default_namespaced(client), PatchParams::apply("operator"));
-    let mut bodies: Vec<_> = (0..objects).map(|number| deployment(number, 1)).collect();
+    let mut body = deployment(0, 1);
     for write in 0..writes {
         let (number, round) = (write % objects, write / objects);
-        let (name, body) = (format!("web-{number}"), &mut bodies[number]);
-        match round % 4 {
-            0 => body["spec"]["replicas"] = json!(round % 50 + 1),
-            1 => body["spec"]["template"]["spec"]["containers"][0]["image"] = json!(format!("example.com/web:{write}")),
-            2 => {}
-            _ => {
-                let status = json!({"status": {"replicas": round % 50, "observedGeneration": round}});
-                api.patch_status(&name, &PatchParams::default(), &Patch::Merge(status)).await?;
-                continue;
-            }
+        let name = format!("web-{number}");
+        if round % 4 == 3 {
+            let status = json!({"status": {"replicas": round % 50, "observedGeneration": round}});
+            api.patch_status(&name, &PatchParams::default(), &Patch::Merge(status)).await?;
+            continue;
         }
-        api.patch(&name, &apply, &Patch::Apply(&*body)).await?;
+        body["metadata"]["name"] = json!(name);
+        body["metadata"]["labels"]["shard"] = json!((number % 100).to_string());
+        body["spec"]["replicas"] = json!(round / 4 % 50 + 1);
+        let image = format!("example.com/web:{number}.{}", round.div_ceil(4));
+        body["spec"]["template"]["spec"]["containers"][0]["image"] = json!(image);
+        api.patch(&name, &apply, &Patch::Apply(&body)).await?;
     }
     Ok(())
 }
