@@ -185,6 +185,7 @@ impl<'a> Like<'a> {
     }
 
     /// The key `prefix` and `text` and its child, if the node has them. Keys must be asked for in order.
+    #[inline(always)]
     pub(super) fn child(&mut self, prefix: &str, text: &str) -> (Option<&'a Str>, Like<'a>) {
         while let Some(((key, node), rest)) = self.rest.split_first() {
             match key.strip_prefix(prefix) {

@@ -58,6 +58,7 @@ fn send(cluster: &Cluster, verb: &str, path: &str, body: &str) -> Option<()> {
     // A watch has no end to wait for.
     let bytes = response.into_body().collect().now_or_never()?.ok()?.to_bytes();
     assert!(!is_json || serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_ok());
+    assert!(!String::from_utf8_lossy(&bytes).contains(crate::http::PANICKED));
     Some(())
 }
 

@@ -19,4 +19,6 @@ mod verbs;
 
 pub use body::Body;
 pub(crate) use route::target_of;
+#[cfg(any(test, fuzzing))]
+pub(crate) use service::PANICKED;
 pub use service::Service;

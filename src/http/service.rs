@@ -31,6 +31,7 @@ use crate::{
 
 /// The real server's limit.
 const MOST_BODY_BYTES: usize = 3 << 20;
+pub(crate) const PANICKED: &str = "kube-rewind panicked on this request, which is a bug in it";
 
 /// A cluster's API as a [`tower_service::Service`], for any client that is built on `http` 1.x.
 #[derive(Clone)]
@@ -90,7 +91,13 @@ impl Service {
         self.exchange(head, request, body.clone(), self.user.clone()).intended_write(target)
     }
 
+    /// Deciding changes nothing, and no lock here is poisoned, so the cluster is sound after a panic.
     async fn answer(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
+        let answer = AssertUnwindSafe(self.route(request, body)).catch_unwind().await;
+        answer.unwrap_or_else(|_| Err(NoRoute::Status(Status::internal(PANICKED))))
+    }
+
+    async fn route(&self, request: &Parts, body: Bytes) -> Result<Response, NoRoute> {
         self.store.activity.stir();
         let head = self.store.head();
         let (route, (user, denial)) = (route::route(&head, request.uri.path()), authorise(&head, &self.user, request));
@@ -155,14 +162,7 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
         let (service, (mut request, body)) = (self.clone(), request.into_parts());
         Box::pin(async move {
             let answer = match read_body(body).await {
-                // Deciding changes nothing, and no lock here is poisoned, so the cluster is sound after a panic.
-                Ok(body) => {
-                    AssertUnwindSafe(service.serve(&mut request, body)).catch_unwind().await.unwrap_or_else(|_| {
-                        Err(NoRoute::Status(Status::internal(
-                            "kube-rewind panicked on this request, which is a bug in it",
-                        )))
-                    })
-                }
+                Ok(body) => service.serve(&mut request, body).await,
                 Err(status) => Err(NoRoute::Status(status)),
             };
             let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));
@@ -178,5 +178,38 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
 impl std::fmt::Debug for Service {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_struct("Service").field("actor", &self.actor).finish_non_exhaustive()
+    }
+}
+
+#[cfg(all(test, feature = "cli"))]
+mod tests {
+    use k8s_openapi::api::core::v1::Namespace;
+
+    use crate::log::{Entry, Journal};
+
+    /// Panics on the first append after the history so far.
+    struct Buggy(usize);
+
+    impl Journal for Buggy {
+        fn append(&mut self, _: &[Entry]) -> std::io::Result<()> {
+            self.0 += 1;
+            assert_ne!(self.0, 2);
+            Ok(())
+        }
+
+        fn finish(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_under_the_append_lock_is_a_500_and_the_cluster_goes_on() {
+        let cluster = crate::Cluster::new();
+        cluster.store.add_journal(Box::new(Buggy(0))).unwrap();
+        let (api, before) = (kube::Api::<Namespace>::all(cluster.client("test")), cluster.revision());
+        let refusal = api.delete("kube-node-lease", &Default::default()).await.unwrap_err();
+        assert!(refusal.to_string().contains(super::PANICKED) && cluster.revision() == before, "{refusal}");
+        api.delete("kube-node-lease", &Default::default()).await.unwrap();
+        assert_eq!(cluster.revision(), before.next());
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Segment {
     pub entries: Vec<Entry>,
     /// For each revision made here, the length of the whole log just after it.
     pub lengths: Vec<usize>,
-    /// The markers again, each with the length of the whole log just after it.
+    /// The markers that set something, again, each with the length of the whole log just after it.
     pub markers: Vec<(usize, Arc<Marker>)>,
     pub collections: FxHashMap<Collection, Index>,
 }
@@ -86,6 +86,7 @@ impl Timeline {
         let length = length + own.entries.len() + 1;
         let mut made = None;
         match &entry {
+            Entry::Marker(marker) if matches!(**marker, Marker::Fault(_) | Marker::Gap(_)) => {}
             Entry::Marker(marker) => own.markers.push((length, marker.clone())),
             Entry::Event(event) if let Some(change) = event.change() => {
                 let expected = Revision(revision.0 + own.lengths.len() as u64).next();

@@ -71,7 +71,7 @@ impl View {
         })
     }
 
-    /// The markers up to this moment, oldest first.
+    /// The markers that set something, up to this moment, oldest first.
     #[cfg(feature = "durable")]
     pub(super) fn markers(&self) -> Vec<Arc<Marker>> {
         self.gather(|view, all| {

@@ -139,41 +139,45 @@ async fn refused_and_idle_writes_are_events_that_take_no_revision() {
 #[tokio::test(flavor = "multi_thread")]
 async fn concurrent_read_modify_writes_lose_nothing_and_every_watcher_sees_each_once_in_order() {
     const CLIENTS: usize = 32;
-    const ROUNDS: usize = 3;
-    let cluster = Cluster::builder()
-        .yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {count: '0'}}")
-        .build()
-        .unwrap();
+    const NAMES: [&str; 3] = ["a", "b", "c"];
+    let fixture =
+        |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"count": "0"}});
+    let cluster = Cluster::builder().objects(NAMES.map(fixture)).build().unwrap();
     let count = |map: &ConfigMap| map.data.as_ref().unwrap()["count"].parse::<usize>().unwrap();
-    let start = cluster.revision().to_string();
+    let start = cluster.revision();
     let watchers = [(); 100].map(|()| {
-        let (maps, start) = (maps(&cluster), start.clone());
-        tokio::spawn(async move {
-            let events = maps.watch(&WatchParams::default(), &start).await.unwrap().take(CLIENTS * ROUNDS);
-            events
-                .map(|event| if let Ok(WatchEvent::Modified(map)) = event { count(&map) } else { 0 })
-                .collect::<Vec<_>>()
-                .await
-        })
-    });
-    let writers = [(); CLIENTS].map(|()| {
         let maps = maps(&cluster);
         tokio::spawn(async move {
-            let mut done = 0;
-            while done < ROUNDS {
-                let mut map = maps.get("c").await.unwrap();
-                map.data = Some([("count".into(), (count(&map) + 1).to_string())].into());
-                match maps.replace("c", &PostParams::default(), &map).await {
-                    Ok(_) => done += 1,
-                    Err(error) => assert_eq!(code(error), 409),
+            let events = maps.watch(&WatchParams::default(), &start.to_string()).await.unwrap();
+            let version = |event| match event {
+                Ok(WatchEvent::<ConfigMap>::Modified(map)) => map.metadata.resource_version.unwrap().parse().unwrap(),
+                other => panic!("{other:?}"),
+            };
+            events.take(CLIENTS * NAMES.len()).map(version).collect::<Vec<u64>>().await
+        })
+    });
+    let writers = (0..CLIENTS).map(|client| {
+        let maps = maps(&cluster);
+        tokio::spawn(async move {
+            for name in NAMES.into_iter().cycle().skip(client).take(NAMES.len()) {
+                loop {
+                    let mut map = maps.get(name).await.unwrap();
+                    map.data = Some([("count".into(), (count(&map) + 1).to_string())].into());
+                    tokio::task::yield_now().await;
+                    match maps.replace(name, &PostParams::default(), &map).await {
+                        Ok(_) => break,
+                        Err(error) => assert_eq!(code(error), 409),
+                    }
                 }
             }
         })
     });
     futures_util::future::try_join_all(writers).await.unwrap();
-    assert_eq!(count(&maps(&cluster).get("c").await.unwrap()), CLIENTS * ROUNDS);
+    for name in NAMES {
+        assert_eq!(count(&maps(&cluster).get(name).await.unwrap()), CLIENTS);
+    }
     for watcher in watchers {
-        assert_eq!(watcher.await.unwrap(), (1..=CLIENTS * ROUNDS).collect::<Vec<_>>());
+        assert_eq!(watcher.await.unwrap(), Vec::from_iter(start.0 + 1..=cluster.revision().0));
     }
 }
 

@@ -187,6 +187,37 @@ async fn more_than_2_000_entries_of_managed_fields_are_refused() {
 }
 
 #[tokio::test]
+async fn an_object_past_1_5_mib_gives_up_its_managed_fields_or_is_refused_as_by_etcd() {
+    let (cluster, path) = (with_a_thing().await, format!("{THINGS}/a?fieldManager=m"));
+    let text = |name, length| thing(name, &json!("x".repeat(length)).to_string());
+    assert_answer(send(&cluster, "POST", THINGS, JSON, text("b", 1_571_000)).await, 201, "managedFields");
+    assert_answer(send(&cluster, "POST", THINGS, JSON, text("c", 1_573_000)).await, 500, "request is too large");
+    assert_answer(send(&cluster, "POST", &format!("{THINGS}?dryRun=All"), JSON, text("c", 1_700_000)).await, 201, "");
+
+    let many = thing("a", &Value::from_iter((0..20_000).map(|it| (format!("key-{it:040}"), 1))).to_string());
+    assert_answer(send(&cluster, "PATCH", &path, APPLY, &many).await, 500, "etcdserver: request is too large");
+    let (code, answer) = send(&cluster, "PATCH", &path, MERGE_PATCH, &many).await;
+    assert_eq!((code, answer.contains("managedFields")), (200, false));
+
+    // A built-in kind is stored as protobuf, where a quote takes one byte.
+    let templates = "/api/v1/namespaces/default/podtemplates";
+    let template = |length| {
+        let container = json!({"name": "a", "image": "b", "args": ["\"".repeat(length)]});
+        json!({"metadata": {"generateName": "t"}, "template": {"spec": {"containers": [container]}}})
+    };
+    assert_answer(send(&cluster, "POST", templates, JSON, template(1_400_000)).await, 201, "");
+    assert_answer(send(&cluster, "POST", templates, JSON, template(1_572_600)).await, 500, "too large");
+}
+
+#[tokio::test]
+async fn a_refusal_names_1_000_causes() {
+    let labels = Value::from_iter((0..50_000).map(|it| (format!("-{it}"), "")));
+    let body = json!({"metadata": {"name": "a", "labels": labels}});
+    let (code, text) = send(&Cluster::new(), "POST", MAPS, JSON, body).await;
+    assert_eq!((code, text.matches("FieldValueInvalid").count()), (422, 1000));
+}
+
+#[tokio::test]
 async fn a_patch_of_many_keys_adds_changes_and_removes_each() {
     let (cluster, path) = (with_a_thing().await, format!("{THINGS}/a"));
     let keys = |range: std::ops::Range<i32>, value: Value| range.map(move |it| (it.to_string(), value.clone()));
