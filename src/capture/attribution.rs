@@ -159,21 +159,11 @@ fn inferred(kind: &SourceKind, event: Event, verb: Verb, body: &Value) -> Event 
     }
     let request = Request {
         uri: uri.into(),
-        content_type: media_type(verb),
+        content_type: Str::new_static(verb.media_type()),
         body: body.to_string().into_bytes().into(),
         dry_run: false,
     };
     noted(Event { verb, request, ..event }, Note::InferredRequest)
-}
-
-pub(super) fn media_type(verb: Verb) -> Str {
-    Str::new_static(match verb {
-        Verb::Apply => "application/apply-patch+yaml",
-        Verb::JsonPatch => "application/json-patch+json",
-        Verb::MergePatch => "application/merge-patch+json",
-        Verb::StrategicPatch => "application/strategic-merge-patch+json",
-        _ => "application/json",
-    })
 }
 
 fn merge_patch(old: &Value, new: &Value) -> Value {

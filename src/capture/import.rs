@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Options, Summary, audit::AuditLog, documents::Documents, lines, unwritable};
+use super::{Options, Summary, audit::AuditLog, documents::Documents, lines};
 use crate::{
     Error, Result,
-    harness::fixtures::read_text,
+    harness::{fixtures::read_text, saving::unwritable},
     log::{Entry, Marker},
     value::Value,
 };

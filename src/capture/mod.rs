@@ -19,7 +19,8 @@ pub use import::Import;
 pub use record::{Capture, Capturing, Progress};
 
 use crate::{
-    Error, Result,
+    Result,
+    harness::saving::unwritable,
     log::{
         Gap,
         file::{Recorder, Replace},
@@ -54,8 +55,4 @@ impl Options {
         let replace = if self.overwrites { Replace::Recording } else { Replace::Nothing };
         Recorder::create(path, replace).map_err(unwritable(path))
     }
-}
-
-fn unwritable(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
-    |cause| Error::WriteRecording { path: path.to_owned(), cause }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use sha2::Sha256;
 
 use crate::{
+    history::unescape_pointer,
     schema::BASE64,
     value::{MAX_DEPTH, Map, Value, json},
 };
@@ -95,7 +96,7 @@ impl Redactor {
             return;
         };
         let tokens = operation["path"].text().split('/').skip(1).take(MAX_DEPTH);
-        let keys: Vec<_> = tokens.map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+        let keys: Vec<_> = tokens.map(unescape_pointer).collect();
         let mut secret = Value::Null;
         *keys.iter().fold(&mut secret, |place, key| place.map_mut().slot(key.as_str())) = value.clone();
         self.redact(&mut secret, values);

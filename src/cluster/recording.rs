@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::Cluster;
 use crate::{
     Error, Result,
+    harness::saving,
     log::{
         Revision,
-        file::{self, ReadError, Recorder, Replace, TornTail},
+        file::{self, ReadError, TornTail},
     },
     projection::{Loader, Timeline, View},
     store::{Clock, Store},
@@ -82,9 +83,6 @@ impl Cluster {
     /// Writes the whole history to a file that only its owner can read, and creates its parent folders. The file
     /// appears whole or not at all. It replaces an earlier recording, and no other file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, entries) = (path.as_ref(), self.store.entries_from(0)?);
-        Recorder::create(path, Replace::Recording)
-            .and_then(|recorder| recorder.save(&entries))
-            .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
+        saving::save(path.as_ref(), &self.store.entries_from(0)?)
     }
 }

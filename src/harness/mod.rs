@@ -11,6 +11,7 @@ mod reconciles;
 pub(crate) mod replay;
 mod restart;
 mod restless;
+pub(crate) mod saving;
 mod settle;
 mod sockets;
 pub(crate) mod stand_ins;

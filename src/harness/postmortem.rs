@@ -10,12 +10,8 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use crate::{
-    Error, Result,
-    error::count_raised,
-    log::file::{Recorder, Replace},
-    projection::View,
-};
+use super::saving;
+use crate::{Result, error::count_raised, projection::View};
 
 thread_local! {
     static SAVED: Cell<usize> = const { Cell::new(0) };
@@ -86,8 +82,5 @@ pub(crate) fn save(view: &View) -> Result<PathBuf> {
         earlier => format!("-{}", earlier + 1),
     };
     let path = target.unwrap_or(Path::new("target")).join(format!("kube-rewind/{name}{number}.rewind"));
-    match Recorder::create(&path, Replace::Recording).and_then(|recorder| recorder.save(&view.entries_from(0))) {
-        Ok(()) => Ok(path),
-        Err(cause) => Err(Error::WriteRecording { path, cause }),
-    }
+    saving::save(&path, &view.entries_from(0)).map(|()| path)
 }

@@ -32,6 +32,7 @@ pub use owners::{Claim, OwnerChange};
 pub use secrets::Secrets;
 pub(crate) use secrets::refusal;
 pub use selection::{History, OutcomeKind};
+pub(crate) use sent::unescape_pointer;
 pub use snapshot::Snapshot;
 pub(crate) use stable::Stabiliser;
 #[cfg(any(test, fuzzing))]

@@ -32,7 +32,7 @@ pub(super) fn object(event: &Event, schema: &Schema) -> Option<Value> {
     Some(object)
 }
 
-pub(super) fn unescape_pointer(token: &str) -> String {
+pub(crate) fn unescape_pointer(token: &str) -> String {
     token.replace("~1", "/").replace("~0", "~")
 }
 

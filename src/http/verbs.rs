@@ -20,12 +20,8 @@ use crate::{
     value::Str,
 };
 
-const PATCH_TYPES: [(&str, Verb); 4] = [
-    ("application/json-patch+json", Verb::JsonPatch),
-    ("application/merge-patch+json", Verb::MergePatch),
-    ("application/apply-patch+yaml", Verb::Apply),
-    ("application/strategic-merge-patch+json", Verb::StrategicPatch),
-];
+/// The last is not for custom resources.
+const PATCHES: [Verb; 4] = [Verb::JsonPatch, Verb::MergePatch, Verb::Apply, Verb::StrategicPatch];
 
 /// One request for objects, while it is being answered.
 pub(super) struct Exchange<'a> {
@@ -88,10 +84,12 @@ impl Exchange<'_> {
 
     fn patch_verb(&self, target: &Target) -> Result<Verb, Status> {
         let is_custom = target.resource.custom.is_some();
-        let offered = &PATCH_TYPES[..PATCH_TYPES.len() - usize::from(is_custom)];
-        offered.iter().find(|(name, _)| *name == self.content_type()).map(|(_, verb)| *verb).ok_or_else(|| {
+        let offered = &PATCHES[..PATCHES.len() - usize::from(is_custom)];
+        offered.iter().copied().find(|verb| verb.media_type() == self.content_type()).ok_or_else(|| {
             if is_custom {
-                Status::unsupported_media_type(&offered.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
+                Status::unsupported_media_type(
+                    &offered.iter().map(|verb| verb.media_type()).collect::<Vec<_>>().join(", "),
+                )
             } else {
                 Status::generic(415, "UnsupportedMediaType", "415: Unsupported Media Type")
             }
@@ -163,10 +161,8 @@ impl Exchange<'_> {
 
     fn as_write(&self, target: Target, verb: Verb) -> Write {
         let (actor, agent) = self.actor_and_agent();
-        let content_type = PATCH_TYPES
-            .iter()
-            .find(|(_, of)| *of == verb)
-            .map_or_else(|| self.content_type().into(), |(name, _)| Str::new_static(name));
+        let content_type =
+            if PATCHES.contains(&verb) { Str::new_static(verb.media_type()) } else { self.content_type().into() };
         let request = Request { uri: self.uri().into(), content_type, body: self.body.clone().into(), dry_run: false };
         let (user, authenticator) = (self.user.clone(), Some(self.store.authenticator.clone()));
         let fault = self.request.extensions.get::<FaultKind>().copied();

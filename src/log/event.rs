@@ -115,6 +115,19 @@ pub enum Verb {
     Seed,
 }
 
+impl Verb {
+    /// The media type of its body, where that is JSON.
+    pub(crate) fn media_type(self) -> &'static str {
+        match self {
+            Verb::Apply => "application/apply-patch+yaml",
+            Verb::JsonPatch => "application/json-patch+json",
+            Verb::MergePatch => "application/merge-patch+json",
+            Verb::StrategicPatch => "application/strategic-merge-patch+json",
+            _ => "application/json",
+        }
+    }
+}
+
 impl fmt::Display for Verb {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(match self {

@@ -4,7 +4,6 @@ use super::call::Call;
 use crate::{
     api::{Query, SERVER, Status},
     capture::{
-        attribution::media_type,
         secrets::{Redactor, values_of},
         transcript::{SECRETS, blank, noted},
     },
@@ -35,7 +34,7 @@ pub(super) fn event_of(call: &Call, kind: &str, redactor: Option<&Redactor>) -> 
         subresource: call.subresource.clone(),
         request: Request {
             uri: call.uri.clone(),
-            content_type: media_type(verb),
+            content_type: Str::new_static(verb.media_type()),
             body: body.into_bytes().into(),
             dry_run: call.is_dry_run(),
         },

@@ -23,7 +23,8 @@ use super::{
 };
 use crate::{
     Result,
-    capture::{Summary, transcript::Transcript, unwritable},
+    capture::{Summary, transcript::Transcript},
+    harness::saving::unwritable,
     log::{Collection, Gap, Journal, file::Recorder},
     projection::definition_key,
     store::Clock,

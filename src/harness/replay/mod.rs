@@ -21,13 +21,10 @@ use script::{Cue, Script};
 use tally::Tally;
 use translate::Translator;
 
-use super::{Harness, Patience};
+use super::{Harness, Patience, saving};
 use crate::{
     Error, Result,
-    log::{
-        Event, Revision, Settings,
-        file::{Recorder, Replace},
-    },
+    log::{Event, Revision, Settings},
     projection::View,
     store::{Clock, Handler, Reach, Store, Tape},
 };
@@ -136,11 +133,10 @@ impl Plan {
     }
 
     fn rewrite(&self, path: &Path, live: &View) -> Result<()> {
-        let written = if Script::of(&Plan { recorded: live.clone(), ..self.clone() }).is_ok() {
-            Recorder::create(path, Replace::Recording).and_then(|recorder| recorder.save(&live.entries_from(0)))
-        } else {
-            Err(io::Error::other("the subject wrote nothing this time, which would leave nothing to replay"))
-        };
-        written.map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
+        if Script::of(&Plan { recorded: live.clone(), ..self.clone() }).is_err() {
+            let cause = io::Error::other("the subject wrote nothing this time, which would leave nothing to replay");
+            return Err(saving::unwritable(path)(cause));
+        }
+        saving::save(path, &live.entries_from(0))
     }
 }

@@ -113,12 +113,11 @@ impl<'a> Turn<'a> {
         let name = percent_encoding::utf8_percent_encode(&key.name, ESCAPED).to_string();
         let mut parts = vec![root, &resource.api_version, scope, &key.namespace, &resource.plural, &name, subresource];
         parts.retain(|part| !part.is_empty());
-        let content_type = if verb == Verb::MergePatch { "application/merge-patch+json" } else { "application/json" };
         let mut text = Vec::new();
         json::write(&mut text, body);
         let request = Request {
             uri: parts.join("/").into(),
-            content_type: Str::new_static(content_type),
+            content_type: Str::new_static(verb.media_type()),
             body: text.into(),
             dry_run: false,
         };
