@@ -82,7 +82,7 @@ fn exit_code(result: anyhow::Result<()>) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            print::complain("error", &error);
             ExitCode::FAILURE
         }
     }

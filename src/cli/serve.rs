@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::{at::At, stop};
 use crate::{
     Error, StandIn,
-    harness::stand_ins,
+    harness::{saving::unwritable, stand_ins},
     http::listen::Server,
     log::{
         Settings,
@@ -87,13 +87,13 @@ impl Serve {
     fn store(&self) -> Result<Store> {
         let past = self.past()?;
         let Some(path) = &self.data_dir else { return Ok(store(past)) };
-        let (archive, present) = Archive::open(path)?;
-        if past.is_some() && present.is_some() {
-            bail!("{} holds a cluster already; drop --from to continue it, or give another folder", path.display());
-        }
         // Once they are in the folder, nothing tells them from the cluster's own.
         if !self.call_webhooks && past.as_ref().is_some_and(Reach::has_urls) {
             bail!("the recording holds webhook URLs, which a data folder would call; allow that with --call-webhooks");
+        }
+        let (archive, present) = Archive::open(path)?;
+        if past.is_some() && present.is_some() {
+            bail!("{} holds a cluster already; drop --from to continue it, or give another folder", path.display());
         }
         Ok(store(present.or(past)).kept_in(archive)?)
     }
@@ -140,7 +140,5 @@ pub(super) fn store(past: Option<View>) -> Store {
 }
 
 pub(super) fn record(store: &Store, path: &Path, replace: Replace) -> Result<(), Error> {
-    Recorder::create(path, replace)
-        .and_then(|recorder| store.add_journal(Box::new(recorder)))
-        .map_err(|cause| Error::WriteRecording { path: path.to_owned(), cause })
+    Recorder::create(path, replace).and_then(|recorder| store.add_journal(Box::new(recorder))).map_err(unwritable(path))
 }

@@ -294,3 +294,9 @@ fn an_errors_text_stays_text() {
         assert!(message.contains("a\\u001b[2J"), "{message:?}");
     }
 }
+
+#[test]
+fn an_error_reaches_the_terminal_as_text() {
+    let error = String::from_utf8(Saved::new(&Cluster::new()).run("log no\x1b[2Jfile").stderr).unwrap();
+    assert!(error.starts_with("error: ") && error.contains(r"no\u001b[2Jfile"), "{error:?}");
+}

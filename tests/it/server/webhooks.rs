@@ -43,6 +43,7 @@ async fn a_data_folder_takes_a_recordings_url_only_when_asked() -> Result<()> {
     let unasked = command(folder.path(), "serve --kubeconfig kubeconfig --from a.rewind --data-dir data");
     let error = failure(unasked).await?;
     assert!(error.contains("the recording holds webhook URLs") && error.contains("--call-webhooks"), "{error}");
+    assert!(!folder.path().join("data").exists());
     assert_eq!(calls(&listener, &folder, "--from a.rewind --data-dir data --call-webhooks").await?, 1);
     Ok(())
 }
