@@ -3,12 +3,12 @@
 use base64::Engine;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::shape::content;
+use super::shape::{content, stored_at, value_at};
 use crate::{
     log::{Event, ObjectKey},
     projection::Version,
-    schema::BASE64,
-    value::Value,
+    schema::{BASE64, Schema},
+    value::{Step, Value},
 };
 
 /// How a snapshot shows the values of Secrets.
@@ -34,6 +34,18 @@ pub(crate) fn concealed(version: &Version) -> Value {
         conceal(&mut object, Secrets::Digest, str::to_owned);
     }
     object
+}
+
+/// One field of [`concealed`], at the cost of that field alone.
+pub(super) fn concealed_at(version: &Version, schema: &Schema, steps: &[Step]) -> Option<Value> {
+    if !is_secret(version.key()) {
+        return stored_at(version, schema, steps).cloned();
+    }
+    let names = || steps.iter().map_while(|step| if let Step::Field(name) = step { Some(name.as_str()) } else { None });
+    let (value, mut alone) = (stored_at(version, schema, &steps[..names().count()])?, Value::Null);
+    *names().fold(&mut alone, |place, name| place.map_mut().slot(name)) = value.clone();
+    conceal(&mut alone, Secrets::Digest, str::to_owned);
+    value_at(&alone, schema, steps).cloned()
 }
 
 /// Replaces a Secret's values. Text passes through `steady` on its way into a digest.

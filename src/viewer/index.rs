@@ -103,14 +103,20 @@ pub(super) fn write(
 
     let lanes = shelves.iter().copied().flatten().enumerate();
     let numbers: rustc_hash::FxHashMap<_, _> = lanes.map(|(at, lane)| (&lane[0].2.key, at)).collect();
-    index.findings.extend(findings.iter().map(|finding| Found {
-        trouble: texts.add(&finding.trouble.to_string()),
-        object: numbers[&finding.key],
-        summary: texts.add(&finding.summary),
-        fields: finding.fields.iter().map(|field| texts.add(field)).collect(),
-        count: finding.count,
-        evidence: finding.evidence.iter().map(|it| (it.revision, it.changed, texts.add_brief(&it.text))).collect(),
-        remedy: texts.add(finding.remedy),
+    index.findings.extend(findings.iter().map(|finding| {
+        Found {
+            trouble: texts.add(&finding.trouble.to_string()),
+            object: numbers[&finding.key],
+            summary: texts.add(&finding.summary),
+            fields: finding.fields.iter().map(|field| texts.add(field)).collect(),
+            count: finding.count,
+            evidence: finding
+                .evidence
+                .iter()
+                .map(|it| (it.revision, it.changed, texts.add_brief(&mask.evidence(&finding.key, it))))
+                .collect(),
+            remedy: texts.add(finding.remedy),
+        }
     }));
     index.title = texts.add(title);
     document::pack(&Index { texts: texts.all, ..index })

@@ -85,7 +85,8 @@ impl Writer<'_> {
                 let revision = line.revision.unwrap_or_default().0;
                 object.lines.push((self.texts.add(&line.text), field, self.owners(line.owners), revision));
             }
-            for (field, turn) in chapter.turns {
+            for (field, mut turn) in chapter.turns {
+                self.mask.field(&event.key, &chronicle.paths()[field], [&mut turn.old, &mut turn.new]);
                 let words = self.texts.add_brief(&turn.to_string());
                 let value = turn.new.map_or(0, |value| self.texts.add_brief(&value.to_string()));
                 object.fields[field].2.push((step, turn.what, words, value, self.owners(turn.new_owners)));
@@ -98,8 +99,10 @@ impl Writer<'_> {
 
     fn step(&mut self, event: &Event, lines: Vec<usize>) -> Step {
         let mut diff = self.history.diff_of(event);
-        let changes = diff.iter_mut().flat_map(|diff| &mut diff.fields);
-        changes.flat_map(|change| change.old.iter_mut().chain(&mut change.new)).for_each(|it| self.mask.value(it));
+        for change in diff.iter_mut().flat_map(|diff| &mut diff.fields) {
+            self.mask.field(&event.key, &change.path, [&mut change.old, &mut change.new]);
+            change.old.iter_mut().chain(&mut change.new).for_each(|it| self.mask.value(it));
+        }
         let refusal = match &event.outcome {
             Outcome::Rejected(status) => format!("{} {}", status["code"], refusal(event, status)),
             Outcome::Changed(_) | Outcome::Unchanged => String::new(),

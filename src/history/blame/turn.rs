@@ -11,9 +11,9 @@ use crate::{
         Claim,
         diff::diff,
         owners::claims,
-        secrets::{concealed, is_secret},
+        secrets::{concealed_at, is_secret},
         sent,
-        shape::{owned_unit, stored_at, value_at},
+        shape::{owned_unit, value_at},
         text::{as_text, listed, printable, shown},
     },
     log::{Effect, Event, Origin, Revision, Verb},
@@ -119,7 +119,10 @@ impl Turn {
 
     fn values(&self) -> String {
         match (&self.old, &self.new) {
-            (Some(old @ Value::Map(_)), Some(new @ Value::Map(_))) => listed(diff(old, new, &SchemaRef::Deduced)),
+            // On a page, the two may differ only in what is hidden.
+            (Some(old @ Value::Map(_)), Some(new @ Value::Map(_))) if old != new => {
+                listed(diff(old, new, &SchemaRef::Deduced))
+            }
             (None, new) => shown(new.as_ref()),
             (old, new) => format!("{} -> {}", shown(old.as_ref()), shown(new.as_ref())),
         }
@@ -189,10 +192,7 @@ impl<'a> Field<'a> {
 
     pub(super) fn state(&self, version: Option<&Version>) -> State {
         let Some(version) = version.filter(|version| version.exists()) else { return State::default() };
-        let value = match is_secret(version.key()) {
-            true => value_at(&concealed(version), self.schema, &self.path.0).cloned(),
-            false => stored_at(version, self.schema, &self.path.0).cloned(),
-        };
+        let value = concealed_at(version, self.schema, &self.path.0);
         State { value, claims: claims(&version.parts.ownership, |fields| fields.reaches(&self.unit)) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, Trouble, Write, finding::Case};
+use super::{Evidence, Finding, Trouble, Write, finding::Case};
 use crate::{
     history::{
         diff::leaf_diff,
@@ -73,7 +73,8 @@ pub(super) fn find(view: &View, life: &[&Write]) -> Vec<Finding> {
         case.fields.insert(path.to_string());
         // Fields that flip together have the same writes to show.
         for Hand { write, value } in hands[first..].iter().take(if case.fields.len() == 1 { usize::MAX } else { 0 }) {
-            case.add(&write.event, || write.shows(format_args!("{path} = {}", shown(value.as_ref()))));
+            let text = || format!("{path} = {}", shown(value.as_ref()));
+            case.add(&write.event, || Evidence { quotes: Some(path.clone()), ..write.shows(text()) });
         }
     }
     let close = |(authors, case): (Vec<String>, Case)| {

@@ -9,7 +9,7 @@ use super::Write;
 use crate::{
     history::text::{action, author, manager_of, put_line, title},
     log::{Event, ObjectKey, Revision},
-    value::Str,
+    value::{FieldPath, Str},
 };
 
 /// Beyond this, more of the same convinces nobody.
@@ -116,12 +116,15 @@ pub struct Evidence {
     pub time: DateTime<Utc>,
     /// Who did what.
     pub text: String,
+    /// The field whose value the text holds, so that a page can hide it.
+    #[serde(skip)]
+    pub(crate) quotes: Option<FieldPath>,
 }
 
 impl Evidence {
     pub(super) fn new(revision: Revision, event: &Event, what: impl fmt::Display) -> Evidence {
         let text = format!("{} by {}: {what}", action(event.verb, &event.subresource), author(event));
-        Evidence { revision, changed: event.change().is_some(), time: event.time, text }
+        Evidence { revision, changed: event.change().is_some(), time: event.time, text, quotes: None }
     }
 }
 

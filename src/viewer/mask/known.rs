@@ -8,11 +8,14 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::places::{is_sensitive, sensitive_parts};
+use super::{
+    embedded::Embedded,
+    places::{is_sensitive, sensitive_parts},
+};
 use crate::{
     Secrets,
     history::{conceal, content, is_secret, text::printable},
-    log::Event,
+    log::{Event, ObjectKey},
     projection::View,
     schema::BASE64,
     value::{Str, Value, go_quote, json, yaml},
@@ -33,24 +36,32 @@ pub(super) struct Known {
     pub spellings: AhoCorasick,
     /// A digest would confirm a guess at its value, so the page only numbers them.
     pub digests: FxHashMap<String, usize>,
+    pub embedded: FxHashMap<ObjectKey, Embedded>,
 }
 
 impl Known {
     pub(super) fn learn(view: &View, lanes: &[Lane]) -> Known {
-        let mut learner = Learner::default();
+        let (mut learner, mut embedded) = (Learner::default(), FxHashMap::default());
         for lane in lanes {
             lane.iter().for_each(|(_, _, event)| learner.event(event));
             view.versions(&lane[0].2.key).iter().for_each(|version| learner.embedded(&content(version)));
+            if !learner.sections.0.is_empty() {
+                embedded.insert(lane[0].2.key.clone(), std::mem::take(&mut learner.sections));
+            }
         }
         // What is part of a name, as `postgres` is of `postgres-0`, is no secret.
-        let Learner { values, names, digests } = learner;
+        let Learner { values, names, digests, .. } = learner;
         let in_names = searcher(values.iter().map(|value| start(value)), MatchKind::Standard);
         let named = names.iter().flat_map(|name| in_names.find_overlapping_iter(name.as_str()));
         let public: FxHashSet<_> = named.map(|found| found.pattern().as_usize()).collect();
 
         let secret = values.iter().enumerate().filter(|(at, _)| !public.contains(at));
         let spellings: BTreeSet<_> = secret.flat_map(|(_, value)| spellings(start(value))).collect();
-        Known { spellings: searcher(spellings.iter().map(|it| start(it)), MatchKind::LeftmostLongest), digests }
+        Known {
+            spellings: searcher(spellings.iter().map(|it| start(it)), MatchKind::LeftmostLongest),
+            digests,
+            embedded,
+        }
     }
 }
 
@@ -60,6 +71,9 @@ struct Learner {
     /// Of objects, writers and Secrets' keys.
     names: FxHashSet<Str>,
     digests: FxHashMap<String, usize>,
+    /// The names that lead to the value that is being searched, and what has been found in its object.
+    within: Vec<Str>,
+    sections: Embedded,
 }
 
 impl Learner {
@@ -84,7 +98,12 @@ impl Learner {
                 self.digests.entry(digest.text().to_owned()).or_insert(next);
             }
         }
-        ["data", "stringData"].iter().for_each(|section| self.all_of(&secret[*section]));
+        for section in ["data", "stringData"] {
+            self.all_of(&secret[section]);
+            if !self.within.is_empty() {
+                self.sections.0.insert([&self.within[..], &[section.into()]].concat());
+            }
+        }
         self.embedded(&secret["metadata"]);
     }
 
@@ -92,7 +111,13 @@ impl Learner {
     fn embedded(&mut self, value: &Value) {
         match value {
             Value::Map(_) if value["kind"] == "Secret" => self.secret(value),
-            Value::Map(map) => map.values().for_each(|member| self.embedded(member)),
+            Value::Map(map) => {
+                for (name, member) in map.entries() {
+                    self.within.push(name.clone());
+                    self.embedded(member);
+                    self.within.pop();
+                }
+            }
             Value::List(items) => items.iter().for_each(|item| self.embedded(item)),
             Value::Str(text) if MENTION.is_match(text.as_bytes()) => {
                 let manifests = yaml::parse_manifests(text).unwrap_or_default();

@@ -3,22 +3,24 @@
 //! They are hidden by their place in a Secret or a token's request, by their looks, and, since controllers copy and
 //! errors quote them, by having been seen in such a place anywhere in the history.
 
+mod embedded;
 mod known;
 mod places;
 
 use std::{borrow::Cow, cmp::Reverse, ops::Range, sync::LazyLock};
 
+use embedded::Embedded;
 use known::{Known, MOST_BYTES};
 use places::{hide_all, is_sensitive, sensitive_parts};
 use regex::Regex;
 
 use super::Lane;
 use crate::{
-    Secrets,
-    history::{conceal, concealed, content},
-    log::Event,
+    Evidence, Secrets,
+    history::{conceal, concealed, content, unescape_pointer},
+    log::{Event, ObjectKey},
     projection::{Version, View},
-    value::Value,
+    value::{FieldPath, Step, Value},
 };
 
 const HIDDEN: &str = "<secret>";
@@ -98,6 +100,26 @@ impl Mask {
         }
     }
 
+    fn embedded(&self, key: &ObjectKey) -> Option<&Embedded> {
+        self.0.as_ref()?.embedded.get(key)
+    }
+
+    /// Hides what a field's values before and after hold of a Secret inside its object.
+    pub(super) fn field(&self, key: &ObjectKey, path: &FieldPath, sides: [&mut Option<Value>; 2]) {
+        if let Some(embedded) = self.embedded(key) {
+            sides.into_iter().flatten().for_each(|value| embedded.hide(&names(path), value));
+        }
+    }
+
+    pub(super) fn evidence<'a>(&self, key: &ObjectKey, evidence: &'a Evidence) -> Cow<'a, str> {
+        let quoted = self.embedded(key).zip(evidence.quotes.as_ref());
+        let is_secret = quoted.is_some_and(|(embedded, path)| embedded.beyond(&names(path)).next().is_some());
+        match evidence.text.split_once(" = ").filter(|_| is_secret) {
+            Some((lead, _)) => format!("{lead} = {HIDDEN}").into(),
+            None => evidence.text.as_str().into(),
+        }
+    }
+
     pub(super) fn content(&self, version: &Version) -> Value {
         let mut object = if self.0.is_some() { concealed(version) } else { content(version) };
         self.value(&mut object);
@@ -117,7 +139,22 @@ impl Mask {
             conceal(&mut body, Secrets::Digest, str::to_owned);
             sensitive_parts(event, &mut body).into_iter().for_each(hide_all);
         }
+        match (self.embedded(&event.key), &mut body) {
+            (Some(embedded), Value::List(operations)) => {
+                for operation in operations.make_mut() {
+                    let tokens: Vec<_> = operation["path"].text().split('/').skip(1).map(unescape_pointer).collect();
+                    let names: Vec<_> = tokens.iter().map(String::as_str).collect();
+                    operation.at_mut("value").into_iter().for_each(|value| embedded.hide(&names, value));
+                }
+            }
+            (Some(embedded), body) => embedded.hide(&[], body),
+            (None, _) => {}
+        }
         self.value(&mut body);
         Ok(body)
     }
+}
+
+fn names(path: &FieldPath) -> Vec<&str> {
+    path.0.iter().filter_map(|step| if let Step::Field(name) = step { Some(name.as_str()) } else { None }).collect()
 }

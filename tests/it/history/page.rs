@@ -119,6 +119,29 @@ async fn leaky() -> Cluster {
     test.merge(LOGIN, json!({"stringData": with_a_token})).await;
     test.merge(SETTINGS, json!({"data": with_a_token})).await;
 
+    // Values too short to be recognised, in Secrets inside another object: fought over, and patched without a `kind`.
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "bundles.example.com"},
+        "spec": {
+            "group": "example.com", "scope": "Namespaced", "names": {"kind": "Bundle", "plural": "bundles"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    });
+    cluster.add(&definition).unwrap();
+    let bundle = "/apis/example.com/v1/namespaces/default/bundles/all";
+    for (writer, pin) in [(&test, "leakA"), (&rival, "leakB"), (&test, "leakA")] {
+        let inner = secret(json!({"stringData": {"pin": pin}}));
+        let spec = json!({"one": inner, "several": [inner, settings(json!({"colour": "teal"}))]});
+        let whole =
+            json!({"apiVersion": "example.com/v1", "kind": "Bundle", "metadata": {"name": "all"}, "spec": spec});
+        writer.force(bundle, whole).await;
+    }
+    test.merge(bundle, json!({"spec": {"one": {"stringData": {"pin": "leakC"}}}})).await;
+    let patch = json!([{"op": "replace", "path": "/spec/several/0/stringData/pin", "value": "leakD"}]);
+    send("PATCH", bundle, "json-patch+json", patch).await.unwrap();
+
     let accounts = "/api/v1/namespaces/default/serviceaccounts";
     test.create(accounts, json!({"metadata": {"name": "robot"}})).await;
     let issued = test.create(&format!("{accounts}/robot/token"), json!({"spec": {}})).await;
@@ -141,7 +164,7 @@ async fn a_page_holds_no_secret_from_any_source_unless_asked() {
     let masked = packs(&cluster, "");
     assert_eq!(leaks(&masked), [""; 0]);
     let all = json!(masked).to_string();
-    for shown in ["password: <secret 1>", "db://me:<secret>@db", "rival and test fight over"] {
+    for shown in ["password: <secret 1>", "db://me:<secret>@db", "rival and test fight over", "colour: teal"] {
         assert!(all.contains(shown), "{shown}");
     }
     let digests = regex::Regex::new("<secret [0-9a-f]{6}>").unwrap();
