@@ -158,14 +158,15 @@ impl History {
         Moment::at(self.head.clone(), revision.into())
     }
 
-    /// How the selected objects differ between two revisions, in either order.
+    /// How the selected objects differ between two revisions, in either order. The two take the place of the selected
+    /// range, and may lie outside it.
     pub fn diff(&self, from: impl Into<Revision>, to: impl Into<Revision>) -> Result<Vec<ObjectDiff>> {
         let at = |asked| {
             self.head.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: self.head.revision() }.raised())
         };
         let (from, to) = (at(from.into())?, at(to.into())?);
         let (early, late) = (from.revision().min(to.revision()), from.revision().max(to.revision()));
-        let between = History { view: at(late)?, after: early, ..self.clone() };
+        let between = History { view: at(late)?, after: early, skipped: 0, ..self.clone() };
         let keys: BTreeSet<_> = between.events().iter().map(|event| event.key.clone()).collect();
         let diff = |key| ObjectDiff::between(&between.view, from.get(key).as_deref(), to.get(key).as_deref());
         Ok(keys.iter().filter_map(diff).collect())

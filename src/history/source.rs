@@ -14,7 +14,7 @@ impl History {
         let mut captured = events.filter_map(|event| event.source_version().zip(event.revision())).peekable();
         let is_captured = captured.peek().is_some();
         let found = captured.find(|(version, _)| *version == resource_version).map(|(_, revision)| revision);
-        found.ok_or_else(|| Error::UnknownSourceVersion { asked: resource_version.into(), is_captured })
+        found.ok_or_else(|| Error::UnknownSourceVersion { asked: resource_version.into(), is_captured }.raised())
     }
 
     /// Where the capture may have missed writes, whatever the filters.

@@ -101,4 +101,9 @@ async fn a_diff_names_items_by_their_keys_and_notices_their_order() {
       ~ .spec.template.spec.containers[name="app"].env[name="A"].value: "1" -> "2"
     "#);
     assert_eq!(cluster.history().diff(start() + 2, start()).unwrap()[0].effect, Effect::Deleted);
+
+    let idle = cluster.reconcile("test", "default", "web", |_: std::sync::Arc<Deployment>, _| async {}).await.unwrap();
+    for range in [cluster.history().since(start() + 2), cluster.history().until(start()), idle.writes] {
+        assert_eq!(range.diff(start() + 1, start() + 2).unwrap(), diffs);
+    }
 }
