@@ -1,6 +1,10 @@
 //! Having the faults of a recording strike its subject again in a replay, since they shaped what it wrote.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{Faults, aims};
 use crate::{
@@ -27,15 +31,20 @@ impl Faults {
             }
         }
         let names: BTreeSet<_> = sent().map(|event| &event.actor).collect();
-        for entry in &entries {
-            let Entry::Marker(marker) = entry else { continue };
-            let Marker::Fault(strike) = &**marker else { continue };
-            if !names.contains(&strike.actor) {
-                continue;
-            }
+        let strikes = entries.iter().filter_map(|entry| match entry {
+            Entry::Marker(marker) if let Marker::Fault(strike) = &**marker => Some(strike),
+            _ => None,
+        });
+        let strikes: Vec<_> = strikes.filter(|strike| names.contains(&strike.actor)).collect();
+        let struck: BTreeSet<_> = strikes.iter().map(|strike| Some(strike.revision)).collect();
+        let changes = LazyCell::new(|| {
+            let aimed = aims(recorded, start, true, |_| true, |it| struck.contains(&it.revision()));
+            aimed.into_iter().map(|(event, aim)| (event.revision(), aim)).collect::<BTreeMap<_, _>>()
+        });
+        for strike in strikes {
             if strike.object.is_some() {
-                let changes = aims(recorded, start, true, |_| true, |it| it.revision() == Some(strike.revision));
-                changes.iter().try_for_each(|(_, aim)| self.inject(aim.with(strike.fault).actor(actor)))?;
+                let aim = changes.get(&Some(strike.revision));
+                aim.map_or(Ok(()), |aim| self.inject(aim.with(strike.fault).actor(actor)))?;
                 continue;
             }
             let delay = (strike.time - self.store.clock.now()).to_std().unwrap_or_default();
