@@ -105,6 +105,12 @@ fn times(count: usize) -> String {
     ["never", "once", "twice"].get(count).map_or_else(|| format!("{count} times"), ToString::to_string)
 }
 
+/// Whether a field is ignored, or is a map of nothing else.
+fn is_ignored(ignored: &[String], path: &str, value: &Value) -> bool {
+    let is_too = |(name, member): &(Str, Value)| is_ignored(ignored, &format!("{path}.{name}"), member);
+    ignored.iter().any(|it| it == path) || (!value.entries().is_empty() && value.entries().iter().all(is_too))
+}
+
 struct Place {
     subject: String,
     path: String,
@@ -147,16 +153,20 @@ impl Judge<'_> {
     /// Members that only some clean runs have are compared by their number.
     fn members(&mut self, clean: &[&Value], found: &Value, place: &dyn Fn(&str) -> Place) {
         let recurs = |name: &Str| clean.iter().all(|map| map.get(name).is_some());
-        let others = |map: &Value| map.entries().iter().filter(|(name, _)| !recurs(name)).count();
+        let ignored = self.ignored;
+        let counts = |name: &Str, value: &Value| !recurs(name) && !is_ignored(ignored, &place(name).path, value);
+        let others = |map: &Value| map.entries().iter().filter(|(name, value)| counts(name, value)).count();
         let usual: BTreeSet<_> = clean.iter().map(|map| others(map)).collect();
         let (fewest, most) = (usual.first().copied().unwrap_or(0), usual.last().copied().unwrap_or(0));
+        let count = others(found);
         for (name, first, value) in Map::zip(clean[0].entries(), found.entries()) {
+            let [was, is] = [first, value].map(|side| side.is_some_and(|value| counts(name, value)));
             let value = value.unwrap_or_default();
             if recurs(name) || most == 0 {
                 self.value(&clean.iter().map(|map| &map[name.as_str()]).collect::<Vec<_>>(), value, &place(name));
-            } else if (others(found) > most && first.is_none()) || (others(found) < fewest && value.is_null()) {
-                let (Place { subject, path }, count) = (place(name), others(found));
-                let name = if first.is_none() { "is one of" } else { "is missing, which leaves" };
+            } else if (count > most && is && !was) || (count < fewest && was && !is) {
+                let Place { subject, path } = place(name);
+                let name = if is { "is one of" } else { "is missing, which leaves" };
                 self.symptoms
                     .push(format!("{subject}{path} {name} {count} with varying names; a clean run has {most}"));
             }
