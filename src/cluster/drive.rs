@@ -77,7 +77,7 @@ impl Cluster {
     }
 
     /// Lets `duration` pass on tokio's clock and the cluster's, running every timer that falls due on the way. On a
-    /// paused clock that takes no time.
+    /// paused clock that takes no time. More than a century counts as a century.
     pub async fn advance(&self, duration: Duration) -> Result<()> {
         self.harness.advance(duration).await
     }

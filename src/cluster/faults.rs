@@ -27,9 +27,10 @@ impl Cluster {
 
     /// From now on, `holds` must be true after every change and whenever the cluster is quiet, or else
     /// [`settle`](Cluster::settle) fails with the change that broke it. It is called before the change is answered, so
-    /// it can also look at state outside the cluster, such as a mock cloud.
+    /// it can also look at state outside the cluster, such as a mock cloud. It also holds in each run of this
+    /// cluster's [sweeps](Cluster::sweep).
     pub fn invariant(&self, name: &str, holds: impl Fn(&Moment) -> bool + Send + 'static) {
-        self.harness.faults.invariants.add(&self.store.head(), name, Box::new(holds));
+        self.harness.faults.invariants.add(&self.store, name, holds);
         self.harness.faults.meddle();
     }
 }

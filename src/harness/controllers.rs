@@ -47,7 +47,8 @@ pub(crate) struct Harness {
     resting_tasks: AtomicUsize,
 }
 
-type Exposed = Box<dyn Fn() -> serde_json::Result<serde_json::Value> + Send>;
+/// The runs of a sweep share those of its cluster, on several threads.
+type Exposed = Arc<Mutex<dyn Fn() -> serde_json::Result<serde_json::Value> + Send>>;
 
 /// A controller that [`Cluster::run`](crate::Cluster::run) started. Dropping this leaves it running.
 #[derive(Debug)]

@@ -1,10 +1,13 @@
 //! What must hold after every change, checked at once, while the world outside the cluster is still as it was.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 
-use crate::{Moment, Result, history::broken_invariant, log::Revision, projection::View};
+use crate::{Error, Moment, Result, history::broken_invariant, log::Revision, projection::View, store::Store};
 
-type Check = Box<dyn Fn(&Moment) -> bool + Send>;
+/// The runs of a sweep share those of its cluster, on several threads.
+type Check = Arc<Mutex<dyn Fn(&Moment) -> bool + Send>>;
 
 #[derive(Default)]
 pub(crate) struct Invariants(Mutex<State>);
@@ -15,35 +18,52 @@ struct State {
     checked: Revision,
     /// The first that failed, and on what. If that was no new change, the outside world broke it.
     broken: Option<(String, View, bool)>,
+    /// Why changes that only a data folder still has are unchecked.
+    unreadable: Option<Error>,
 }
 
 impl Invariants {
-    pub(crate) fn add(&self, head: &View, name: &str, check: Check) {
-        self.check_changes(head);
-        let mut state = self.0.lock();
-        state.checks.push((name.into(), check));
+    pub(crate) fn add(&self, store: &Store, name: &str, check: impl Fn(&Moment) -> bool + Send + 'static) {
+        self.check_changes(store);
+        let (mut state, head) = (self.0.lock(), store.head());
+        state.checks.push((name.into(), Arc::new(Mutex::new(check))));
         state.checked = head.revision();
-        state.check(head.clone(), false);
+        state.check(head, false);
     }
 
-    pub(super) fn check_changes(&self, head: &View) {
-        let mut state = self.0.lock();
+    /// Starts with the checks of `base`, for the changes after `checked`.
+    pub(crate) fn inherit(&self, base: &Invariants, checked: Revision) {
+        let checks = base.0.lock().checks.clone();
+        *self.0.lock() = State { checks, checked, ..State::default() };
+    }
+
+    pub(super) fn check_changes(&self, store: &Store) {
+        let (mut state, head) = (self.0.lock(), store.head());
         while !state.checks.is_empty() && state.checked < head.revision() {
+            let stretch = match store.covering(state.checked, &head).or_else(|_| store.whole()) {
+                Ok(stretch) => stretch,
+                Err(error) => {
+                    state.unreadable = Some(error);
+                    return;
+                }
+            };
             state.checked = state.checked.next();
-            if let Some(view) = head.at(state.checked) {
+            if let Some(view) = stretch.at(state.checked) {
                 state.check(view, true);
             }
         }
     }
 
     /// Checks once more although nothing has changed in the cluster.
-    pub(super) fn check_again(&self, head: &View) {
-        self.check_changes(head);
-        self.0.lock().check(head.clone(), false);
+    pub(super) fn check_again(&self, store: &Store) {
+        self.check_changes(store);
+        self.0.lock().check(store.head(), false);
     }
 
     pub(super) fn verdict(&self) -> Result<()> {
-        self.0.lock().broken.as_ref().map_or(Ok(()), |(name, view, is_new)| Err(broken_invariant(name, view, *is_new)))
+        let mut state = self.0.lock();
+        state.unreadable.take().map_or(Ok(()), Err)?;
+        state.broken.as_ref().map_or(Ok(()), |(name, view, is_new)| Err(broken_invariant(name, view, *is_new)))
     }
 }
 
@@ -51,7 +71,8 @@ impl State {
     fn check(&mut self, view: View, is_new: bool) {
         if self.broken.is_none() {
             let moment = Moment::new(view.clone());
-            self.broken = self.checks.iter().find(|(_, holds)| !holds(&moment)).map(|it| (it.0.clone(), view, is_new));
+            self.broken =
+                self.checks.iter().find(|(_, holds)| !holds.lock()(&moment)).map(|it| (it.0.clone(), view, is_new));
         }
     }
 }

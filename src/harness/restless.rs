@@ -9,6 +9,7 @@ use crate::{
     Error, Result,
     log::{Effect, Event, ObjectKey},
     projection::View,
+    store::Store,
     value::{Map, Str, Value},
 };
 
@@ -78,26 +79,27 @@ impl Writes {
     }
 
     /// Counts what is new, and returns whether any of it is a change that matters.
-    pub(super) fn take_in(&mut self, head: &View) -> bool {
-        if head.length() == self.head.length() {
-            return false;
+    pub(super) fn take_in(&mut self, store: &Store) -> Result<bool> {
+        let (head, seen) = (store.head(), self.head.length());
+        if head.length() == seen {
+            return Ok(false);
         }
-        let (entries, mut has_changed) = (head.entries_from(self.head.length()), false);
+        let (entries, mut has_changed) = (store.entries_from(seen)?, false);
         self.head = head.clone();
-        for event in entries.iter().filter_map(|entry| entry.as_event()) {
+        for event in entries.iter().take(head.length() - seen).filter_map(|entry| entry.as_event()) {
             let is_change = event.change().is_some() && !is_heartbeat(event);
             let tally = self.objects.entry(event.key.clone()).or_default().count(event.time, is_change);
             self.worst.changes = self.worst.changes.max(tally.changes);
             self.worst.writes_at_once = self.worst.writes_at_once.max(tally.writes_at_once);
             self.worst.changes_at_once = self.worst.changes_at_once.max(tally.changes_at_once);
             has_changed |= is_change;
-            if let Some(prefix) = generated_from(head, event).filter(|_| is_change) {
+            if let Some(prefix) = generated_from(&head, event).filter(|_| is_change) {
                 let siblings = self.objects.entry(prefix).or_default().count(event.time, true);
                 self.worst.siblings = self.worst.siblings.max(siblings.writes);
                 self.worst.writes_at_once = self.worst.writes_at_once.max(siblings.writes_at_once);
             }
         }
-        has_changed
+        Ok(has_changed)
     }
 
     pub(super) fn check(&self, only_at_once: bool) -> Result<()> {

@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 const PAUSED_HORIZON: Duration = Duration::from_secs(20);
 const REAL_HORIZON: Duration = Duration::from_millis(1500);
+/// A century stands in for any longer time, which would overflow the clocks.
+const FOREVER: Duration = Duration::from_secs(36_525 * 24 * 3600);
 /// For when work may be under way although nothing shows it.
 const SHORT_WINDOW: Duration = Duration::from_millis(5);
 const LONG_WINDOW: Duration = Duration::from_secs(1);
@@ -29,13 +31,13 @@ impl Harness {
 
     /// Lets `duration` pass on tokio's clock, with everything that falls due on the way.
     pub(crate) async fn advance(&self, duration: Duration) -> Result<()> {
-        self.wait(Some(Instant::now() + duration), || false).await
+        self.wait(Some(Instant::now() + duration.min(FOREVER)), || false).await
     }
 
     /// Waits for `deadline`, or without one for quiet, and returns early as soon as `is_done`.
     pub(super) async fn wait(&self, deadline: Option<Instant>, is_done: impl FnMut() -> bool) -> Result<()> {
         self.watch_over(deadline, is_done).await.map_err(Error::raised)?;
-        self.faults.invariants.check_again(&self.store.head());
+        self.faults.invariants.check_again(&self.store);
         self.faults.invariants.verdict()
     }
 
@@ -43,16 +45,16 @@ impl Harness {
         let (activity, paused) = (&self.store.activity, is_paused());
         self.start_stand_ins();
         let _tracing = self.trace_this_thread();
-        let horizon = self.patience.horizon.unwrap_or(if paused { PAUSED_HORIZON } else { REAL_HORIZON });
+        let horizon = self.patience.horizon.unwrap_or(if paused { PAUSED_HORIZON } else { REAL_HORIZON }).min(FOREVER);
         let (mut writes, mut last_change) = (Writes::after(&self.store.head()), Instant::now());
         let mut began = (std::time::Instant::now(), Instant::now());
         loop {
             let (seen, now) = (activity.count(), Instant::now());
             self.check_controllers()?;
-            self.faults.invariants.check_changes(&self.store.head());
+            self.faults.invariants.check_changes(&self.store);
             self.faults.invariants.verdict()?;
             let pending = self.faults.pending_until().filter(|_| deadline.is_none());
-            if writes.take_in(&self.store.head()) || pending.is_some() {
+            if writes.take_in(&self.store)? || pending.is_some() {
                 last_change = now;
             }
             if is_done() {

@@ -6,9 +6,10 @@ mod report;
 mod search;
 mod trial;
 
-use std::{fmt::Display, time::Duration};
+use std::{fmt::Display, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 pub use report::{SweepFailure, Swept};
 use search::Search;
 use trial::Stage;
@@ -67,8 +68,10 @@ impl Cluster {
     }
 
     /// Has a [sweep](Cluster::sweep) compare state outside the cluster too, such as a mock cloud's, at each run's end.
+    /// Call it in the scenario, on a mock of that run's own. On the swept cluster, all runs read the same state.
     pub fn expose<T: serde::Serialize>(&self, name: &str, read: impl Fn() -> T + Send + 'static) {
-        self.harness.exposed.lock().push((name.into(), Box::new(move || serde_json::to_value(read()))));
+        let read = Arc::new(Mutex::new(move || serde_json::to_value(read())));
+        self.harness.exposed.lock().push((name.into(), read));
     }
 }
 

@@ -138,8 +138,9 @@ impl<'a> Search<'a> {
             }
             // What a periodic requeue puts right is no bug.
             run.rest_until(self.last_age(&run)).await?;
-            let late = self.late_endings();
-            Ok(if late.is_empty() { symptoms } else { run.ending()?.symptoms(late, &self.options.ignored) })
+            // Read first, since more clean runs may change outside state that all runs share.
+            let (ending, late) = (run.ending()?, self.late_endings());
+            Ok(if late.is_empty() { symptoms } else { ending.symptoms(late, &self.options.ignored) })
         })
     }
 

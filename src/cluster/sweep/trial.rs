@@ -75,7 +75,10 @@ impl Stage<'_> {
     fn new_cluster(&self, windows: bool) -> Cluster {
         let mut patience = self.base.harness.patience;
         patience.io_window = patience.io_window.or((!windows).then_some(Duration::ZERO));
-        Cluster { user: self.base.user.clone(), ..self.base.fork_from(self.opening.clone(), patience) }
+        let (base, fork) = (&self.base.harness, self.base.fork_from(self.opening.clone(), patience));
+        fork.harness.faults.invariants.inherit(&base.faults.invariants, self.opening.revision());
+        fork.harness.exposed.lock().clone_from(&base.exposed.lock());
+        Cluster { user: self.base.user.clone(), ..fork }
     }
 }
 
@@ -109,7 +112,7 @@ impl Aftermath<'_> {
     pub(super) fn ending(&self) -> Result<Ending, String> {
         let mut outside = Map::new();
         for (name, read) in &*self.cluster.harness.exposed.lock() {
-            let value = read().and_then(serde_json::from_value::<Value>);
+            let value = read.lock()().and_then(serde_json::from_value::<Value>);
             outside.insert(
                 name.as_str(),
                 value.map_err(|error| format!("cannot read the outside state {name:?}: {error}"))?,

@@ -169,7 +169,7 @@ impl Meddler for Faults {
     }
 
     fn after_write(&self, actor: &Str, fault: Option<FaultKind>, has_failed: bool) {
-        self.invariants.check_changes(&self.store.head());
+        self.invariants.check_changes(&self.store);
         let mut state = self.state.lock();
         if fault == Some(FaultKind::Crash) {
             state.kill(actor);
@@ -185,8 +185,9 @@ impl Meddler for Faults {
         }
         let (mut disruption, mut struck) = (None, None);
         for armed in state.armed.iter_mut().filter(|it| it.fault.is_of_watches() && it.fault.strikes(actor)) {
-            let head = self.store.head();
-            let entries = head.entries_from(std::mem::replace(&mut armed.searched, head.length()));
+            // What a data folder cannot give now is searched the next time.
+            let entries = self.store.entries_from(armed.searched).unwrap_or_default();
+            armed.searched += entries.len();
             for event in entries.iter().filter_map(|entry| entry.as_event()) {
                 let Some(revision) = event.revision().filter(|_| armed.fault.fits(&Mark::of_change(event))) else {
                     continue;
@@ -202,7 +203,7 @@ impl Meddler for Faults {
                 struck = Some(delay_of(what));
                 // A watch has nobody to tell that the log is failing; the next write will.
                 let _ = self.mark(what, actor, Some(due.object.clone()), change);
-                (now, head.length())
+                (now, armed.searched)
             });
             disruption = match what {
                 FaultKind::WatchLag(delay) => (time + delay > now).then(|| Disruption::StallUntil(time + delay)),

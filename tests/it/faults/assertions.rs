@@ -85,3 +85,14 @@ async fn an_actors_writes_are_listed_with_how_they_ended() {
     ];
     assert_eq!(cluster.history().actor(OPERATOR).writes(), expected);
 }
+
+#[cfg(feature = "durable")]
+#[tokio::test(start_paused = true)]
+async fn a_standing_invariant_sees_the_changes_before_a_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let cluster = kube_rewind::Cluster::builder().build_in(&folder).unwrap();
+    let second = cluster.revision().0 + 2;
+    cluster.invariant("not the second", move |now| now.revision().0 != second);
+    seed_ballast(&cluster);
+    assert_says(cluster.settle().await.unwrap_err(), &[r#""not the second" is broken"#, "default/ballast-1 created"]);
+}

@@ -220,3 +220,16 @@ async fn a_replay_repeats_the_subjects_faults_and_leaves_out_the_worlds() {
     let kinds = |history: &kube_rewind::History| history.faults().iter().map(|it| it.fault).collect::<Vec<_>>();
     assert_eq!((kinds(&replayed), kinds(&recorded).len()), (kinds(&recorded), 3));
 }
+
+#[cfg(feature = "durable")]
+#[tokio::test(start_paused = true)]
+async fn a_fault_of_watches_strikes_at_a_change_before_a_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let cluster = Cluster::builder().build_in(&folder).unwrap();
+    let start = cluster.revision().to_string();
+    cluster.inject(Fault::expired_watch().name("ballast-0")).unwrap();
+    seed_ballast(&cluster);
+    let maps = api::<ConfigMap>(&cluster.client("late"));
+    let first = maps.watch(&Default::default(), &start).await.unwrap().boxed().try_next().await.unwrap();
+    assert!(matches!(first, Some(WatchEvent::Error(status)) if status.code == 410));
+}

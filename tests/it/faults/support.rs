@@ -44,6 +44,15 @@ pub async fn past_a_checkpoint(folder: &std::path::Path) -> Cluster {
     cluster
 }
 
+/// Seeds 20 ConfigMaps, which take a cluster in a data folder past a checkpoint, and which no client sends.
+#[cfg(feature = "durable")]
+pub fn seed_ballast(cluster: &Cluster) {
+    for round in 0..20 {
+        let (metadata, data) = (json!({"name": format!("ballast-{round}")}), json!({"text": "x".repeat(300_000)}));
+        cluster.add(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})).unwrap();
+    }
+}
+
 pub fn api<K: kube::Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope>>(
     client: &Client,
 ) -> Api<K> {

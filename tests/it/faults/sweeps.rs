@@ -86,6 +86,48 @@ fn an_ignored_field_may_differ() {
 }
 
 #[test]
+fn an_ignored_field_that_comes_and_goes_excuses_no_other() {
+    let clean_runs = Arc::new(AtomicU32::new(0));
+    let scenario = async |cluster: Cluster| {
+        let starts = Arc::new(AtomicU32::new(0));
+        let (seen, clean_runs) = (starts.clone(), clean_runs.clone());
+        cluster.expose("cloud", move || match seen.load(Ordering::SeqCst) {
+            1 if clean_runs.fetch_add(1, Ordering::SeqCst).is_multiple_of(2) => json!({"counts": {"retries": 1}}),
+            1 => json!({}),
+            _ => json!({"orphan": true}),
+        });
+        cluster.run(OPERATOR, move |client| {
+            starts.fetch_add(1, Ordering::SeqCst);
+            control(client, mirror)
+        });
+        resize(&cluster, &[1]).await
+    };
+    let found = failure(cluster().sweep(scenario).ignore(".counts.retries").threads(1).run());
+    assert_says(found, &[".orphan ends as true"]);
+}
+
+#[test]
+fn the_invariants_and_outside_state_of_the_swept_cluster_reach_its_runs() {
+    let base = cluster();
+    base.invariant("no map", |now| now.list::<ConfigMap>("default").unwrap().is_empty());
+    assert_says(failure(base.sweep(mirrored).run()), &[r#""no map" is broken"#, "ConfigMap default/a created"]);
+
+    let (base, starts) = (cluster(), Arc::new(AtomicU32::new(0)));
+    let seen = starts.clone();
+    base.expose("starts", move || seen.load(Ordering::SeqCst));
+    let scenario = async |cluster: Cluster| {
+        let starts = starts.clone();
+        starts.store(0, Ordering::SeqCst);
+        cluster.run(OPERATOR, move |client| {
+            starts.fetch_add(1, Ordering::SeqCst);
+            control(client, mirror)
+        });
+        resize(&cluster, &[1]).await
+    };
+    assert_says(failure(base.sweep(scenario).threads(1).run()), &[r#"the outside state "starts" ends as 2"#]);
+}
+
+#[test]
 fn an_object_is_compared_although_another_group_has_one_of_its_kind_and_name() {
     let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
         metadata: {name: configmaps.example.com},

@@ -272,3 +272,13 @@ async fn a_parent_that_counts_its_many_children_one_by_one_is_no_loop() {
     cluster.settle().await.unwrap();
     assert_eq!(cluster.now().object("configmap", "default", "c").unwrap().at("data.children"), "600");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_longest_wait_is_a_century() {
+    let cluster = Cluster::builder().horizon(Duration::MAX).build().unwrap();
+    let start = cluster.time();
+    cluster.advance(Duration::MAX).await.unwrap();
+    assert_eq!((cluster.time() - start).num_days(), 36_525);
+    cluster.settle().await.unwrap();
+    assert_eq!((cluster.time() - start).num_days(), 2 * 36_525);
+}
