@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
-use super::{Status, Target, kinds, scale, webhook::conversion::is_by_webhook};
+use super::{Status, Target, kinds, scale};
 use crate::{
     fields::OtherVersion,
     projection::{Version, View},
@@ -32,6 +32,15 @@ pub(crate) fn at_target(target: &Target, version: &Version) -> Result<Value, Sta
         "scale" => scale::read(&target.resource, &bare(&target.resource, version)),
         _ => Ok(whole(&target.resource, version)),
     }
+}
+
+pub(crate) fn is_by_webhook(resource: &Resource) -> bool {
+    resource.custom.as_ref().is_some_and(|custom| custom.crd.at("spec.conversion.strategy") == "Webhook")
+}
+
+/// Whether only the webhook can show this stored object as `resource` serves it.
+pub(crate) fn needs_webhook(resource: &Resource, version: &Version) -> bool {
+    resource.custom.is_some() && version.at("apiVersion") != &*resource.api_version && is_by_webhook(resource)
 }
 
 /// Here and in [`to_stored`], an object whose conversion is a webhook's stays in the version that it is in.

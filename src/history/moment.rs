@@ -101,7 +101,7 @@ impl Moment {
 
 #[cfg(feature = "kube")]
 fn typed<K: serde::de::DeserializeOwned>(resource: &Arc<Resource>, version: &Version) -> Result<K> {
-    let decoded = match crate::api::webhook::conversion::is_needed(resource, version) {
+    let decoded = match crate::api::present::needs_webhook(resource, version) {
         false => serde_json::from_slice(&present::encoded(resource, version)),
         true => Err(serde::de::Error::custom(format_args!(
             "it is stored as {}, and only a client's request calls its conversion webhook",

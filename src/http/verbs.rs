@@ -12,7 +12,7 @@ use super::{
     respond::{self, Response},
 };
 use crate::{
-    api::{Query, Status, Target, User, Write, read, webhook::conversion},
+    api::{Query, Status, Target, User, Write, present, read},
     log::{FaultKind, Note, Request, Verb},
     projection::{Version, View},
     schema::check::names,
@@ -117,7 +117,7 @@ impl Exchange<'_> {
     }
 
     async fn converted(&self, target: &Target, mut version: Arc<Version>) -> Result<Arc<Version>, Status> {
-        if conversion::is_needed(&target.resource, &version) {
+        if present::needs_webhook(&target.resource, &version) {
             Box::pin(self.store.convert(&target.resource, vec![&mut version])).await?;
         }
         Ok(version)
@@ -125,7 +125,7 @@ impl Exchange<'_> {
 
     async fn list(&self, target: &Target, query: &Query) -> Result<read::Page, Status> {
         let mut page = read::list(&self.head, |revision| self.store.covering(revision, &self.head), target, query)?;
-        if conversion::is_by_webhook(&target.resource) {
+        if present::is_by_webhook(&target.resource) {
             Box::pin(self.store.convert(&target.resource, page.items.iter_mut().collect())).await?;
             let filter = read::Filter::new(target, query)?;
             page.items.retain(|version| filter.matches(version));

@@ -10,9 +10,8 @@ use tokio::{
 use super::Store;
 use crate::{
     api::{
-        self, Query, Status, Target,
+        self, Query, Status, Target, present,
         read::{self, Filter, Notice},
-        webhook::conversion,
     },
     log::{Collection, Revision},
     projection::{Transition, View},
@@ -53,7 +52,7 @@ impl Watcher {
             collection,
             is_over: matches!(opening.last(), Some(Notice::Error(_))),
             opening: opening.into_iter(),
-            is_converted: conversion::is_by_webhook(&target.resource),
+            is_converted: present::is_by_webhook(&target.resource),
             cursor,
             deadline: now + Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
             bookmark: (query.flag("allowWatchBookmarks") == Some(true)).then_some((now + BOOKMARK_INTERVAL, cursor)),

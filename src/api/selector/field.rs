@@ -1,7 +1,7 @@
 //! Field selectors such as `spec.nodeName=east,status.phase!=Running`.
 
 use crate::{
-    api::{kinds, present, webhook::conversion},
+    api::{kinds, present},
     projection::Version,
     schema::Resource,
     value::{Str, Value},
@@ -59,7 +59,7 @@ impl FieldSelector {
         // A custom resource's fields may only get their defaults when it is read.
         let is_declared = |term: &Term| resource.custom.is_some() && !term.field.0.starts_with("metadata.");
         // Those who get it from here convert it, and then ask again.
-        if self.0.iter().any(is_declared) && conversion::is_needed(resource, version) {
+        if self.0.iter().any(is_declared) && present::needs_webhook(resource, version) {
             return true;
         }
         let served = self.0.iter().any(is_declared).then(|| present::bare(resource, version));

@@ -8,7 +8,10 @@ use super::{
     review_version,
 };
 use crate::{
-    api::{Status, Transaction, present},
+    api::{
+        Status, Transaction,
+        present::{self, is_by_webhook},
+    },
     fields::OtherVersion,
     projection::Version,
     schema::{
@@ -22,15 +25,6 @@ use crate::{
 
 /// The real server sets none of its own, and gives up a request after a minute.
 const TIMEOUT_SECONDS: u64 = 30;
-
-pub(crate) fn is_by_webhook(resource: &Resource) -> bool {
-    resource.custom.as_ref().is_some_and(|custom| custom.crd.at("spec.conversion.strategy") == "Webhook")
-}
-
-/// Whether only the webhook can show this stored object as `resource` serves it.
-pub(crate) fn is_needed(resource: &Resource, version: &Version) -> bool {
-    resource.custom.is_some() && version.at("apiVersion") != &*resource.api_version && is_by_webhook(resource)
-}
 
 /// The call that asks for `objects`, none of which is in `api_version` yet.
 pub(crate) fn call(custom: &Custom, objects: &[Value], api_version: &str) -> Call {

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 pub(crate) use response::Ruling;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Status;
+use super::{Status, present};
 use crate::{
     log::{Collection, ObjectKey, WebhookCall},
     projection::View,
@@ -31,7 +31,7 @@ pub(crate) const VALIDATING: Collection = Collection::new(GROUP, "validatingwebh
 
 /// Whether a write to `resource` may need a webhook.
 pub(crate) fn may_concern(view: &View, resource: &Resource) -> bool {
-    conversion::is_by_webhook(resource) || [MUTATING, VALIDATING].iter().any(|all| !view.list(all, "").is_empty())
+    present::is_by_webhook(resource) || [MUTATING, VALIDATING].iter().any(|all| !view.list(all, "").is_empty())
 }
 
 /// One review to send.

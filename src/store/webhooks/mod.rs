@@ -24,7 +24,7 @@ use tokio::task::JoinSet;
 use super::{Store, commit};
 use crate::{
     api::{
-        Status, Transaction, Write,
+        Status, Transaction, Write, present,
         webhook::{self, Answer, Call, Consultation, Purpose, conversion},
     },
     log::{Note, Origin},
@@ -116,14 +116,14 @@ impl Store {
 
     /// Swaps each version that only a webhook can show as `resource` serves it for one that needs none.
     pub(crate) async fn convert(&self, resource: &Resource, mut foreign: Vec<&mut Arc<Version>>) -> Result<(), Status> {
-        let Some(custom) = resource.custom.as_ref().filter(|_| conversion::is_by_webhook(resource)) else {
+        let Some(custom) = resource.custom.as_ref().filter(|_| present::is_by_webhook(resource)) else {
             return Ok(());
         };
-        foreign.retain(|version| conversion::is_needed(resource, version));
+        foreign.retain(|version| present::needs_webhook(resource, version));
         if foreign.is_empty() {
             return Ok(());
         }
-        let objects: Vec<_> = foreign.iter().map(|version| crate::api::present::whole(resource, version)).collect();
+        let objects: Vec<_> = foreign.iter().map(|version| present::whole(resource, version)).collect();
         let call = conversion::call(custom, &objects, &resource.api_version);
         let answer = Box::pin(self.call(&call, None)).await;
         for (version, mut object) in foreign.into_iter().zip(conversion::converted(custom, &call, answer)?) {
