@@ -1,6 +1,6 @@
 //! ResourceQuota.
 
-use std::collections::BTreeSet;
+use std::{cell::OnceCell, collections::BTreeSet};
 
 use crate::{
     api::kind::{Deletion, Kind, Part, Rerun},
@@ -33,13 +33,14 @@ pub(super) static KIND: Kind = Kind {
 fn validate(root: Check) {
     let (hard, scopes) = (root.at("spec.hard"), root.at("spec.scopes"));
     limits(hard);
-    scopes.items().for_each(|scope| scope_fits(scopes, (scopes, scopes), scope.text(), hard.value));
+    let misfits = Misfits::default();
+    scopes.items().for_each(|scope| scope_fits(scopes, (scopes, scopes), scope.text(), hard.value, &misfits));
     no_conflicts(scopes, scopes, scopes.value.items().iter());
     let expressions = root.at("spec.scopeSelector.matchExpressions");
     for expression in expressions.items().map(|item| item.shown_as("")) {
         let (scope, operator, values) =
             (expression.at("scopeName"), expression.at("operator"), expression.at("values"));
-        scope_fits(scope, (expressions, root.at("spec.scopeSelector")), scope.text(), hard.value);
+        scope_fits(scope, (expressions, root.at("spec.scopeSelector")), scope.text(), hard.value, &misfits);
         if POD_SCOPES.contains(&scope.text()) {
             let scopes = "ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, \
                           ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity";
@@ -71,20 +72,25 @@ fn limits(list: Check) {
     }
 }
 
+/// For each sort of scope, how many of the resources it does not suit.
+type Misfits = [OnceCell<usize>; 3];
+
 /// A scope that does not suit a resource is blamed on `list`, with the value at `shown`.
-fn scope_fits(place: Check, (list, shown): (Check, Check), scope: &str, hard: &Value) {
+fn scope_fits(place: Check, (list, shown): (Check, Check), scope: &str, hard: &Value, misfits: &Misfits) {
     if !POD_SCOPES.contains(&scope) && !matches!(scope, "PriorityClass" | "VolumeAttributesClass") {
         place.invalid("unsupported scope");
     }
-    let applies = |name: &str| match scope {
-        "BestEffort" => name == "pods",
-        "VolumeAttributesClass" => matches!(name, "persistentvolumeclaims" | "requests.storage"),
+    let (sort, applies): (usize, fn(&str) -> bool) = match scope {
+        "BestEffort" => (0, |name| name == "pods"),
+        "VolumeAttributesClass" => (1, |name| matches!(name, "persistentvolumeclaims" | "requests.storage")),
         _ if scope == "PriorityClass" || POD_SCOPES.contains(&scope) => {
-            name == "pods" || matches!(name.rsplit('.').next(), Some("cpu" | "memory"))
+            (2, |name| name == "pods" || matches!(name.rsplit('.').next(), Some("cpu" | "memory")))
         }
-        _ => true,
+        _ => return,
     };
-    for _ in hard.entries().iter().filter(|(name, _)| amounts::is_limited_by_quota(name) && !applies(name)) {
+    let count =
+        || hard.entries().iter().filter(|(name, _)| amounts::is_limited_by_quota(name) && !applies(name)).count();
+    for _ in 0..*misfits[sort].get_or_init(count) {
         list.fail(Reason::Invalid, &shown.printed_as_struct(), "unsupported scope applied to resource");
     }
 }

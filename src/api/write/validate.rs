@@ -3,7 +3,7 @@
 use crate::{
     api::{Status, Transaction, kind::Rerun, kinds},
     log::Collection,
-    schema::check::{Check, Problem, Report, metadata, names},
+    schema::check::{Check, Report, metadata, names},
     value::Value,
 };
 
@@ -15,11 +15,14 @@ pub(super) fn validate(
     old: Option<&Value>,
 ) -> Result<(), Status> {
     let resource = &tx.write.target.resource;
-    let (mut problems, warnings) = findings(tx, subresource, object, old);
+    let report = findings(tx, subresource, object, old);
+    // What a full report leaves out may be new, so nothing in it is excused.
+    let may_excuse = !report.is_full();
+    let (mut problems, warnings) = (report.problems.into_inner(), report.warnings.into_inner());
     let has_own_ratcheting = resource.custom.is_some() || resource.group == Collection::DEFINITIONS.group;
-    if let Some(old) = old.filter(|_| !problems.is_empty() && !has_own_ratcheting) {
+    if let Some(old) = old.filter(|_| !problems.is_empty() && may_excuse && !has_own_ratcheting) {
         // Only a fixture can be stored invalid. What was already wrong with it is not this write's fault.
-        let (inherited, _) = findings(tx, subresource, old, Some(old));
+        let inherited = findings(tx, subresource, old, Some(old)).problems.into_inner();
         problems.retain(|problem| {
             !inherited.iter().any(|old| (old.reason, &old.field) == (problem.reason, &problem.field))
         });
@@ -37,7 +40,7 @@ pub(super) fn validate(
     Ok(())
 }
 
-fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Value>) -> (Vec<Problem>, Vec<String>) {
+fn findings<'a>(tx: &'a Transaction, subresource: &str, object: &Value, old: Option<&'a Value>) -> Report<'a> {
     let resource = &tx.write.target.resource;
     let kind = kinds::of(resource);
     let (rules, reruns) =
@@ -59,13 +62,13 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
 
     if resource.custom.is_some() && object["kind"] != *resource.kind {
         root.at("kind").invalid(format_args!("must be {}", resource.kind));
-        return (report.problems.take(), Vec::new());
+        return report;
     }
     if old.is_none() {
         metadata::check(metadata, resource.namespaced, kind.name);
         check_finalizers();
         check_rules(root);
-        return (report.problems.into_inner(), report.warnings.into_inner());
+        return report;
     }
     if metadata.changed() {
         metadata::check(metadata, resource.namespaced, names::path_segment);
@@ -78,9 +81,8 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
     check_rules(root);
 
     // Reruns find nothing new, so only a refusal pays for them.
-    if root.problem_count() > 0 {
-        report.problems.borrow_mut().truncate(common);
-        report.warnings.take();
+    if root.problem_count() > 0 && !report.is_full() {
+        report.take_back(common);
         for rerun in reruns {
             match rerun {
                 Rerun::MetadataChange => metadata::check_update(metadata),
@@ -90,10 +92,10 @@ fn findings(tx: &Transaction, subresource: &str, object: &Value, old: Option<&Va
             if *rerun == Rerun::Whole {
                 let as_new = Report::new(Some(&resource.schema), None);
                 check_rules(as_new.root(object));
-                report.problems.borrow_mut().extend(as_new.problems.into_inner());
+                as_new.problems.into_inner().into_iter().for_each(|problem| root.add(problem));
             }
         }
         check_rules(root);
     }
-    (report.problems.into_inner(), report.warnings.into_inner())
+    report
 }

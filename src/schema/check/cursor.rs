@@ -1,27 +1,14 @@
 //! A place in the object under validation. Its path, old value and schema are only worked out when asked for.
 
-use std::{cell::RefCell, fmt::Display};
+use std::fmt::Display;
 
-use super::{Problem, Reason};
+use super::{Problem, Reason, Report};
 use crate::{
     schema::{Schema, go_json},
     value::{Str, Value, go_quote},
 };
 
-/// What validating one object has found.
-pub(crate) struct Report<'a> {
-    schema: Option<&'a Schema>,
-    old: Option<&'a Value>,
-    pub problems: RefCell<Vec<Problem>>,
-    pub warnings: RefCell<Vec<String>>,
-}
-
-impl<'a> Report<'a> {
-    /// `old` is the stored object, if this is an update.
-    pub(crate) fn new(schema: Option<&'a Schema>, old: Option<&'a Value>) -> Report<'a> {
-        Report { schema, old, problems: RefCell::default(), warnings: RefCell::default() }
-    }
-
+impl Report<'_> {
     pub(crate) fn root<'b>(&'b self, object: &'b Value) -> Check<'b> {
         Check { value: object, parent: None, segment: Segment::Fields(""), shown_as: None, report: self }
     }
@@ -74,17 +61,25 @@ impl<'a> Check<'a> {
     }
 
     pub(crate) fn items(&self) -> impl Iterator<Item = Check<'_>> {
-        (0..self.value.items().len()).map(|index| self.item(index))
+        (0..self.value.items().len()).take_while(|_| !self.is_full()).map(|index| self.item(index))
     }
 
     /// A map's members, each reported as `[key]`.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&Str, Check<'_>)> {
-        self.value.entries().iter().map(|(key, value)| (key, self.child(Segment::Key(key), value)))
+        self.value
+            .entries()
+            .iter()
+            .take_while(|_| !self.is_full())
+            .map(|(key, value)| (key, self.child(Segment::Key(key), value)))
     }
 
     /// A map's members, each reported as `.name`.
     pub(crate) fn members(&self) -> impl Iterator<Item = (&Str, Check<'_>)> {
-        self.value.entries().iter().map(|(name, value)| (name, self.child(Segment::Member(name), value)))
+        self.value
+            .entries()
+            .iter()
+            .take_while(|_| !self.is_full())
+            .map(|(name, value)| (name, self.child(Segment::Member(name), value)))
     }
 
     /// The same place, with its last step reported under another name, or left out if that is empty.
@@ -162,6 +157,9 @@ impl<'a> Check<'a> {
 
     /// The value as the server prints it in a message. A field that Go left out prints as its zero value.
     pub(crate) fn printed(&self) -> String {
+        if self.is_full() {
+            return String::new();
+        }
         let zero = || self.schema().filter(|schema| schema.scalar.is_some()).map(crate::schema::decode::zero);
         let is_pointer = || match (self.parent.and_then(Check::schema), self.segment) {
             (Some(parent), Segment::Fields(path)) => {
@@ -181,21 +179,37 @@ impl<'a> Check<'a> {
 
     /// Reports a problem here with the value printed as given, or left out if that is empty.
     pub(crate) fn fail(&self, reason: Reason, printed: &str, detail: impl Display) {
-        self.add(Problem::new(reason, self.path(), printed, &detail.to_string()));
+        if !self.is_full() {
+            self.add(Problem::new(reason, self.path(), printed, &detail.to_string()));
+        }
     }
 
     pub(crate) fn add(&self, problem: Problem) {
-        self.report.problems.borrow_mut().push(problem);
+        self.report.add(problem);
+    }
+
+    /// Whether the object is refused already, and further problems would be dropped.
+    pub(crate) fn is_full(&self) -> bool {
+        self.report.is_full()
+    }
+
+    /// Counts work that grows with both a CRD and its object. Returns whether to go on.
+    pub(crate) fn spend(&self, steps: usize) -> bool {
+        self.report.spend(steps)
+    }
+
+    pub(crate) fn takes_warnings(&self) -> bool {
+        self.report.takes_warnings()
     }
 
     /// Adds a `Warning` to the answer, should the write succeed.
     pub(crate) fn warn(&self, warning: impl Display) {
-        self.report.warnings.borrow_mut().push(warning.to_string());
+        self.report.warn(|| warning.to_string());
     }
 
     /// Adds a `Warning` that starts with this path.
     pub(crate) fn warn_here(&self, warning: impl Display) {
-        self.warn(format_args!("{}: {warning}", self.path()));
+        self.report.warn(|| format!("{}: {warning}", self.path()));
     }
 
     /// Whether the whole object has a problem of such a kind so far.

@@ -22,7 +22,9 @@ impl Check<'_> {
     }
 
     pub(crate) fn printed_as_struct(&self) -> String {
-        self.schema().map_or_else(|| self.printed(), |schema| internal_json(self.value, schema))
+        self.schema()
+            .filter(|_| !self.is_full())
+            .map_or_else(|| self.printed(), |schema| internal_json(self.value, schema))
     }
 }
 

@@ -15,9 +15,11 @@ pub(crate) mod numbers;
 
 pub(crate) mod pem;
 mod problem;
+mod report;
 mod rules;
 pub(crate) mod selectors;
 
-pub(crate) use cursor::{Check, Report};
+pub(crate) use cursor::Check;
 pub(crate) use problem::{Problem, Reason};
+pub(crate) use report::Report;
 pub(crate) use rules::plural;

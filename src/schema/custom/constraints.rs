@@ -11,12 +11,16 @@ use crate::{
     value::{Value, go_quote, json},
 };
 
+/// What it costs to apply one node or one rule to a value, in comparisons.
+pub(super) const STEPS_PER_VISIT: usize = 20;
+
 /// Reports what `node` finds wrong with the value at `place`. Messages name fields from that place down.
 pub(super) fn check(node: &Node, place: Check, old: Option<&Value>) {
-    let mut walk = Walk { problems: Vec::new(), failures: 0, is_quiet: false };
-    walk.value(node, Report::new(None, None).root(place.value), old.map(|old| Stored { old, node }));
+    let found = Report::new(None, None);
+    let mut walk = Walk { found: &found, origin: place, failures: 0, is_quiet: false };
+    walk.value(node, found.root(place.value), old.map(|old| Stored { old, node }));
     let mut seen = FxHashSet::default();
-    for mut problem in walk.problems.into_iter().filter(|problem| seen.insert(problem.to_string())) {
+    for mut problem in found.problems.take().into_iter().filter(|problem| seen.insert(problem.to_string())) {
         if node.is_map() && !problem.field.is_empty() {
             // The server puts a dot before a map's key even where nothing comes before it.
             problem.message = problem
@@ -49,8 +53,10 @@ struct Stored<'a> {
     node: &'a Node,
 }
 
-struct Walk {
-    problems: Vec<Problem>,
+struct Walk<'a> {
+    found: &'a Report<'a>,
+    /// Where the walk began, in the report that pays for its steps.
+    origin: Check<'a>,
     failures: usize,
     /// While a branch is only being tried, failures are counted but not worded.
     is_quiet: bool,
@@ -59,10 +65,15 @@ struct Walk {
 /// Roughly how many checks a value went through. Of failing branches, the server reports the one that got furthest.
 type Progress = usize;
 
-impl Walk {
+impl Walk<'_> {
     fn fail(&mut self, problem: impl FnOnce() -> Problem) {
         self.failures += 1;
-        self.problems.extend((!self.is_quiet).then(problem));
+        if !self.is_quiet && !self.found.is_full() && !self.origin.is_full() {
+            // Wording is paid for even if an unchanged value takes the problem back.
+            let problem = problem();
+            self.origin.spend(problem.field.len() + problem.message.len());
+            self.found.root(&Value::Null).add(problem);
+        }
     }
 
     /// `shown` and what is wrong with it, in the form that most keywords share.
@@ -84,17 +95,22 @@ impl Walk {
         if stored.is_some_and(|stored| place.value.shares(stored.old) && !stored.node.holds.unknown) {
             return 0;
         }
-        let (failures, problems) = (self.failures, self.problems.len());
+        let (failures, problems) = (self.failures, place.problem_count());
         let progress = self.keywords(node, place, stored);
         if self.failures > failures && stored.is_some_and(|stored| stored.node.is_unchanged(place.value, stored.old)) {
             self.failures = failures;
-            self.problems.truncate(problems);
+            self.found.take_back(problems);
         }
         progress
     }
 
     fn keywords(&mut self, node: &Node, place: Check, stored: Option<Stored>) -> Progress {
         let value = place.value;
+        let listed = node.options.items().len() + node.required.items().len();
+        let size = value.text().len() + value.items().len() + value.entries().len();
+        if self.found.is_full() || !self.origin.spend(STEPS_PER_VISIT + listed + size) {
+            return 0;
+        }
         let mut progress = self.json_type(node, place);
         if !value.is_null() {
             progress += 4 + self.combinations(node, place, stored);
@@ -255,7 +271,7 @@ impl Walk {
 
     /// Tries a branch without reporting. Gives whether it holds, and how far it got.
     fn attempt(&mut self, branch: &Node, place: Check, stored: Option<Stored>) -> (bool, Progress) {
-        let mut trial = Walk { problems: Vec::new(), failures: 0, is_quiet: true };
+        let mut trial = Walk { failures: 0, is_quiet: true, ..*self };
         let progress = trial.keywords(branch, place, stored);
         (trial.failures == 0, progress)
     }

@@ -151,7 +151,7 @@ impl Node {
         wanted: fn(&Holds) -> bool,
         mut visit: impl FnMut(&'a Node, Check, &'a Value, Option<&'a Value>),
     ) {
-        for (name, member) in value.entries() {
+        for (name, member) in value.entries().iter().take_while(|_| !place.is_full()) {
             if let Some(node) = self.member(name).filter(|node| wanted(&node.holds)) {
                 let place = if self.is_map() { place.key(name) } else { place.member(name) };
                 visit(node, place, member, old.and_then(|old| old.get(name)));
@@ -159,7 +159,7 @@ impl Node {
         }
         if let Some(node) = self.items.as_deref().filter(|node| wanted(&node.holds)) {
             let stored = self.old_items(old.unwrap_or_default());
-            for (index, item) in value.items().iter().enumerate() {
+            for (index, item) in value.items().iter().enumerate().take_while(|_| !place.is_full()) {
                 visit(node, place.item(index), item, stored.continued_by(item, index));
             }
         }

@@ -2,7 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{constraints::field_or_nil, field_path, node::Node};
+use super::{
+    constraints::{STEPS_PER_VISIT, field_or_nil},
+    field_path,
+    node::Node,
+};
 use crate::{
     schema::{
         cel::{CompileError, Evaluator, Fault, Program, Shape, Type, Val},
@@ -21,7 +25,7 @@ const NO_FURTHER_RULES: &str = "no further validation rules will be run";
 pub(super) struct Rules {
     schema: Value,
     is_root: bool,
-    compiled: OnceLock<(Arc<Shape>, Vec<Rule>)>,
+    compiled: OnceLock<(Arc<Shape>, Vec<OnceLock<Rule>>)>,
 }
 
 pub(super) struct Rule {
@@ -41,12 +45,13 @@ impl Rules {
         self.schema[KEYWORD].items().iter().any(|rule| rule["rule"].text().contains("oldSelf"))
     }
 
-    pub(super) fn compiled(&self) -> &(Arc<Shape>, Vec<Rule>) {
-        self.compiled.get_or_init(|| {
-            let shape = Shape::of(&self.schema, self.is_root);
-            let rules = self.schema[KEYWORD].items().iter().map(|source| Rule::compile(source, &shape)).collect();
-            (shape, rules)
-        })
+    /// Each rule is compiled as it is reached, since its errors can be far longer than its text.
+    pub(super) fn compiled(&self) -> (&Arc<Shape>, impl Iterator<Item = &Rule>) {
+        let sources = self.schema[KEYWORD].items();
+        let (shape, rules) = self
+            .compiled
+            .get_or_init(|| (Shape::of(&self.schema, self.is_root), sources.iter().map(|_| OnceLock::new()).collect()));
+        (shape, sources.iter().zip(rules).map(move |(source, rule)| rule.get_or_init(|| Rule::compile(source, shape))))
     }
 }
 
@@ -133,13 +138,15 @@ impl<'a> Walk<'a> {
         if let Some(rules) = &node.rules {
             let (shape, compiled) = rules.compiled();
             let old = old.filter(|old| !old.is_null());
-            for rule in compiled.iter().filter(|rule| rule.uses_old || !is_settled) {
-                let Some(problem) = self.rule(rule, &rules.schema, shape, place, [Some(new), old]) else { continue };
+            let paid = compiled.take_while(|_| place.spend(STEPS_PER_VISIT));
+            for rule in paid.filter(|rule| rule.uses_old || !is_settled) {
+                let Some(message) = self.rule(rule, &rules.schema, shape, place, [Some(new), old]) else { continue };
+                let problem = || rule.failure(&rules.schema, place, message.as_deref());
                 let is_unchanged = || pair.is_some_and(|pair| pair.node.is_unchanged(pair.new, pair.old));
-                if !rule.uses_old && self.unchanged != Unchanged::Refused && is_unchanged() {
-                    place.warn(problem);
-                } else {
-                    place.add(problem);
+                if rule.uses_old || self.unchanged == Unchanged::Refused || !is_unchanged() {
+                    place.add(problem());
+                } else if place.takes_warnings() {
+                    place.warn(problem());
                 }
             }
         }
@@ -152,7 +159,7 @@ impl<'a> Walk<'a> {
         );
     }
 
-    /// Reports a rule that cannot be evaluated, and returns the problem of one that is false.
+    /// Reports a rule that cannot be evaluated, and of one that is false returns its computed message, if any.
     fn rule(
         &mut self,
         rule: &'a Rule,
@@ -160,7 +167,7 @@ impl<'a> Walk<'a> {
         shape: &'a Shape,
         place: Check,
         values: [Option<&'a Value>; 2],
-    ) -> Option<Problem> {
+    ) -> Option<Option<String>> {
         let budget = self.budget?;
         let complain = |detail: String| {
             place.add(Problem::new(
@@ -187,7 +194,7 @@ impl<'a> Walk<'a> {
                 complain(format!("validation failed due to running out of cost budget, {NO_FURTHER_RULES}"))
             }
             Ok((Val::Bool(true), _)) => {}
-            Ok((_, variables)) => return Some(rule.failure(schema, place, self.message(rule, &variables).as_deref())),
+            Ok((_, variables)) => return Some(self.message(rule, &variables)),
             Err(fault @ Fault::TooCostly) => {
                 self.budget = None;
                 complain(format!(

@@ -81,6 +81,7 @@ fn repeats(node: &Node, place: Check, old: Option<&Value>) {
     match &node.list_type {
         ListType::Atomic => {}
         ListType::Set => second_sightings(place, |item| item, Value::clone),
+        ListType::Map(keys) if !place.spend(keys.len().saturating_mul(place.value.items().len())) => {}
         ListType::Map(keys) => match place.items().find(|item| !matches!(item.value, Value::Map(_) | Value::Null)) {
             Some(item) => item.invalid("must be an object for an array of list-type map"),
             None => second_sightings(
