@@ -12,6 +12,9 @@ use crate::{api::Status, schema::protobuf, value::Value};
 pub(super) type Response = http::Response<Body>;
 
 pub(super) const JSON: &str = "application/json";
+/// As on the server, warnings that are longer than this together are each cut, and end once they reach it again.
+const MOST_WARNING_CHARS: usize = 4096;
+const CUT_WARNING_CHARS: usize = 256;
 
 pub(super) fn with_body(code: u16, content_type: &'static str, body: Body) -> Response {
     let mut response = Response::new(body);
@@ -30,8 +33,16 @@ pub(super) fn refusal(status: &Status) -> Response {
 
 /// Adds each distinct warning as a header. Control characters become spaces, so that no text can end the header.
 pub(super) fn add_warnings(response: &mut Response, warnings: &[String]) {
-    let mut seen = rustc_hash::FxHashSet::default();
-    for warning in warnings.iter().filter(|warning| seen.insert(*warning)) {
+    let (mut seen, mut whole, mut cut) = (rustc_hash::FxHashSet::default(), 0, 0);
+    let has_room = |warning: &&String| {
+        let (has_room, length) = (whole <= MOST_WARNING_CHARS || cut < MOST_WARNING_CHARS, warning.chars().count());
+        (whole, cut) = (whole + length, cut + length.min(CUT_WARNING_CHARS));
+        has_room
+    };
+    let kept: Vec<_> = warnings.iter().filter(|warning| seen.insert(*warning)).take_while(has_room).collect();
+    let longest = if whole > MOST_WARNING_CHARS { CUT_WARNING_CHARS } else { MOST_WARNING_CHARS };
+    for warning in kept {
+        let warning = warning.char_indices().nth(longest).map_or(warning.as_str(), |(end, _)| &warning[..end]);
         let quoted = warning.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
         if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{quoted}\"").as_bytes()) {
             response.headers_mut().append(header::WARNING, value);

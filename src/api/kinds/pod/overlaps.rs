@@ -1,5 +1,7 @@
 //! Warnings about files in one volume whose paths get in each other's way.
 
+use std::rc::Rc;
+
 use crate::{
     schema::check::Check,
     value::{Value, go_quote},
@@ -9,19 +11,22 @@ use crate::{
 const MOST_FILES: usize = 256;
 
 /// A file's path, and how to name its source.
-type File<'a> = (&'a str, String);
+type File<'a> = (&'a str, Rc<str>);
 
 pub(super) fn warn_about(volume: Check) {
     let name = || go_quote(volume.value["name"].text());
     let compare = |files: &[File], origin: &str| {
-        let shown = |(path, source): &File| match source.as_str() {
+        let shown = |(path, source): &File| match &**source {
             "" => go_quote(path),
             _ => format!("{} ({source})", go_quote(path)),
         };
         let is_inside =
             |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         for (index, file) in files.iter().enumerate().take(MOST_FILES) {
-            for other in files[..index].iter().filter(|other| is_inside(file.0, other.0) || is_inside(other.0, file.0))
+            for other in files[..index]
+                .iter()
+                .take_while(|_| volume.takes_warnings())
+                .filter(|other| is_inside(file.0, other.0) || is_inside(other.0, file.0))
             {
                 volume.warn(format_args!(
                     "volume {} ({origin}): overlapping paths: {} with {}",
@@ -36,7 +41,7 @@ pub(super) fn warn_about(volume: Check) {
         compare(&files(items, ""), &origin);
     }
     let mut all = Vec::new();
-    for source in volume.value.at("projected.sources").items() {
+    for source in volume.value.at("projected.sources").items().iter().take_while(|_| volume.takes_warnings()) {
         if source.is_empty() {
             volume.warn(format_args!("volume {} (Projected) has no sources provided", name()));
             continue;
@@ -51,7 +56,8 @@ pub(super) fn warn_about(volume: Check) {
 }
 
 fn files<'a>(items: &'a [Value], origin: &str) -> Vec<File<'a>> {
-    items.iter().map(|item| (item["path"].text().trim_end_matches('/'), origin.to_owned())).collect()
+    let origin = Rc::<str>::from(origin);
+    items.iter().map(|item| (item["path"].text().trim_end_matches('/'), origin.clone())).collect()
 }
 
 /// The `items` of a volume or projection, and what they come from.

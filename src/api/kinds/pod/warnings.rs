@@ -26,6 +26,9 @@ const OLD_SOURCES: [(&str, &str, u8, u8); 9] = [
     ("rbd", "rbd", 28, 31),
 ];
 
+/// How many ports of one number and protocol the later ones are compared with.
+const MOST_RIVAL_PORTS: usize = 64;
+
 pub(crate) fn about_node_selector(selector: Check) {
     selector
         .entries()
@@ -196,16 +199,15 @@ fn repeated_ports(spec: Check) {
             ));
         }
     }
-    let mut by_number = FxHashMap::<_, Vec<Check>>::default();
-    for port in port_lists.iter().flat_map(Check::items) {
+    let mut by_number = FxHashMap::<_, Vec<(Check, &Value, &Value)>>::default();
+    for port in port_lists.iter().flat_map(Check::items).take_while(|_| spec.takes_warnings()) {
         let [address, host_port] = ["hostIP", "hostPort"].map(|field| &port.value[field]);
         if !address.is_null() && host_port.is_null() {
             port.warn_here(format_args!("hostIP set without hostPort: {}", described(port.value)));
         }
         let earlier =
             by_number.entry((port.value["containerPort"].as_int(), port.value["protocol"].text())).or_default();
-        for other in earlier.iter() {
-            let [other_address, other_host_port] = ["hostIP", "hostPort"].map(|field| &other.value[field]);
+        for &(other, other_address, other_host_port) in earlier.iter() {
             if (address, host_port) == (other_address, other_host_port) {
                 port.warn_here(format_args!("duplicate port definition with {}", other.path()));
             } else if host_port.is_null() || other_host_port.is_null() {
@@ -214,7 +216,9 @@ fn repeated_ports(spec: Check) {
                 port.warn_here(format_args!("dangerously ambiguous port definition with {}", other.path()));
             }
         }
-        earlier.push(port);
+        if earlier.len() < MOST_RIVAL_PORTS {
+            earlier.push((port, address, host_port));
+        }
     }
 }
 
