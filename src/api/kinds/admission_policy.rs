@@ -56,9 +56,8 @@ fn validate_policy(root: Check) {
     if let Some(parameters) = spec.at("paramKind").present() {
         parameters.at("apiVersion").required();
         let kind = parameters.at("kind");
-        let problems = names::dns_1035_label(&kind.text().to_lowercase());
-        if kind.required() && !problems.is_empty() {
-            kind.invalid(format_args!("may have mixed case, but should otherwise match: {}", problems.join(",")));
+        if kind.required() {
+            kind.is(names::kind);
         }
     }
     let constraints = spec.at("matchConstraints");

@@ -53,8 +53,7 @@ fn validate(root: Check) {
         if !seen.insert(&request.value["audience"]) {
             request.at("audience").duplicate();
         } else if let Some(seconds) = request.at("expirationSeconds").present() {
-            seconds.must(seconds.int() >= 600, "may not specify a duration less than 10 minutes");
-            seconds.must(seconds.int() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+            seconds.token_lifetime();
         }
     }
     let modes = spec.at("volumeLifecycleModes");

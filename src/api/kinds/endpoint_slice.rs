@@ -75,7 +75,7 @@ fn address(address: Check, family: &str) {
 fn hints(hints: Check, rule: names::TextRule) {
     hints.at_most_items(8);
     for (index, hint) in hints.items().enumerate().filter(|_| hints.value.items().len() <= 8) {
-        if hints.repeats(index, &["name"]) {
+        if hints.value.items()[..index].iter().any(|other| other["name"] == hint.value["name"]) {
             hint.at("name").duplicate();
         }
         hint.at("name").is(rule);

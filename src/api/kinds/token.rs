@@ -72,9 +72,7 @@ pub(super) fn request(tx: &mut Transaction, request: Value) -> Result<Reply, Sta
         return Err(Status::conflict((GROUP, "TokenRequest", &target.name), why));
     }
     let (report, seconds) = (Report::new(None, None), request.at("spec.expirationSeconds").as_int().unwrap_or(0));
-    let root = report.root(&request);
-    root.at("spec.expirationSeconds").must(seconds >= 600, "may not specify a duration less than 10 minutes");
-    root.at("spec.expirationSeconds").must(seconds <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+    report.root(&request).at("spec.expirationSeconds").token_lifetime();
     refuse("", report)?;
 
     let mut claimed = bound_claims(tx, request.at("spec.boundObjectRef"))?;

@@ -2,6 +2,8 @@
 
 use super::{Check, names};
 
+pub(crate) const URL_FORM: &str = "; desired format: https://host[/path]";
+
 /// A host name with at least `least` labels, which `words` spells out.
 fn has_labels(place: Check, name: &str, (least, words): (usize, &str)) {
     let problems = names::dns_subdomain(name);
@@ -59,17 +61,20 @@ pub(crate) fn webhook_client(config: Check) {
 }
 
 fn webhook_url(url: Check) {
-    const FORM: &str = "; desired format: https://host[/path]";
     let (rest, fragment) = url.text().split_once('#').unwrap_or((url.text(), ""));
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
     let (scheme, rest) = rest.split_once(':').unwrap_or(("", rest));
     let authority = rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or("");
     let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    webhook_url_parts(url, [scheme, user, host, query, fragment]);
+}
+
+pub(crate) fn webhook_url_parts(url: Check, [scheme, user, host, query, fragment]: [&str; 5]) {
     if !scheme.eq_ignore_ascii_case("https") {
-        url.invalid_text(&scheme.to_lowercase(), format_args!("'https' is the only allowed URL scheme{FORM}"));
+        url.invalid_text(&scheme.to_lowercase(), format_args!("'https' is the only allowed URL scheme{URL_FORM}"));
     }
     if host.is_empty() {
-        url.invalid_text(host, format_args!("host must be specified{FORM}"));
+        url.invalid_text(host, format_args!("host must be specified{URL_FORM}"));
     }
     let extras = [(user, "user information is"), (fragment, "fragments are"), (query, "query parameters are")];
     for (text, what) in extras.into_iter().filter(|(text, _)| !text.is_empty()) {
@@ -80,19 +85,19 @@ fn webhook_url(url: Check) {
 fn webhook_service(service: Check) {
     service.at("name").required_because("");
     service.at("namespace").required_because("");
+    webhook_port_and_path(service);
+}
+
+pub(crate) fn webhook_port_and_path(service: Check) {
     let (port, path) = (service.at("port"), service.at("path"));
     port.must((1..=65535).contains(&port.int()), "port is not valid: must be between 1 and 65535, inclusive");
     if matches!(path.text(), "" | "/") {
         return;
     }
-    if path.text() == "//" {
-        return path.invalid("segment[0] may not be empty");
-    }
     path.must(path.text().starts_with('/'), "must start with a '/'");
-    let mut letters = path.text().chars();
-    letters.next();
-    let segments = letters.as_str().strip_suffix('/').unwrap_or(letters.as_str());
-    for (index, segment) in segments.split('/').enumerate() {
+    let segments = path.text().get(1..).unwrap_or(path.text());
+    let segments = segments.strip_suffix('/').unwrap_or(segments).split('/');
+    for (index, segment) in segments.enumerate().take_while(|_| !path.is_full()) {
         if path.must(!segment.is_empty(), format_args!("segment[{index}] may not be empty")) {
             names::dns_subdomain(segment).iter().for_each(|why| path.invalid(format_args!("segment[{index}]: {why}")));
         }

@@ -22,6 +22,11 @@ impl Check<'_> {
         fields.iter().for_each(|field| _ = self.at(field).non_negative());
     }
 
+    /// Whether this list holds `text`.
+    pub(crate) fn holds(&self, text: &str) -> bool {
+        self.value.items().iter().any(|item| item == text)
+    }
+
     /// How many of these fields are set.
     pub(crate) fn count_set(&self, fields: &[&str]) -> usize {
         fields.iter().filter(|field| !self.value.at(field).is_null()).count()

@@ -7,7 +7,6 @@ mod cursor;
 pub(crate) mod hosts;
 mod internal;
 pub(crate) mod ip;
-mod lists;
 mod members;
 pub(crate) mod metadata;
 pub(crate) mod names;

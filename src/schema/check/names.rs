@@ -126,3 +126,13 @@ pub(crate) fn config_key(text: &str) -> Vec<String> {
     };
     both(longer_than(text, 253), form).into_iter().chain(dots).collect()
 }
+
+/// A rule's complaints as one.
+pub(crate) fn joined(problems: Vec<String>, lead: &str) -> Vec<String> {
+    Vec::from_iter((!problems.is_empty()).then(|| format!("{lead}{}", problems.join(","))))
+}
+
+/// Such as `ConfigMap`.
+pub(crate) fn kind(text: &str) -> Vec<String> {
+    joined(dns_1035_label(&text.to_lowercase()), "may have mixed case, but should otherwise match: ")
+}

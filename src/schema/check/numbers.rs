@@ -1,4 +1,4 @@
-//! The rules for ports, and for amounts that are a count or a percentage.
+//! The rules for ports, for lifetimes, and for amounts that are a count or a percentage.
 
 use super::{Check, names};
 use crate::value::Value;
@@ -32,6 +32,12 @@ impl Check<'_> {
 
     pub(crate) fn port_or_name(&self) {
         if self.value.as_str().is_some() { self.is(port_name) } else { _ = self.port() }
+    }
+
+    /// The `expirationSeconds` of a service account's token.
+    pub(crate) fn token_lifetime(&self) {
+        self.must(self.int() >= 600, "may not specify a duration less than 10 minutes");
+        self.must(self.int() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
     }
 
     /// A count that is not negative, or a percentage.

@@ -37,7 +37,7 @@ fn embedded_resource(resource: Check) {
         api_version.must(text.matches('/').count() < 2, format_args!("unexpected GroupVersion string: {text}"));
     }
     if is_given(kind) {
-        kind.is(kind_name);
+        kind.is(names::kind);
     }
     if let Some(given) = resource.at("metadata").present() {
         // An embedded resource needs no name.
@@ -50,15 +50,6 @@ fn embedded_resource(resource: Check) {
             given.add(Problem { field: format!("{}.{}", given.path(), problem.field), ..problem });
         }
     }
-}
-
-/// A rule's complaints as one.
-pub(super) fn joined(problems: Vec<String>, lead: &str) -> Vec<String> {
-    Vec::from_iter((!problems.is_empty()).then(|| format!("{lead}{}", problems.join(","))))
-}
-
-pub(super) fn kind_name(text: &str) -> Vec<String> {
-    joined(names::dns_1035_label(&text.to_lowercase()), "may have mixed case, but should otherwise match: ")
 }
 
 /// Repeats in sets and keyed lists are refused, unless the stored object has any at all.

@@ -146,9 +146,7 @@ fn projected(volume: Check) {
             api.at("items").shown_as("").items().for_each(|file| downward_file(file.shown_as("")))
         });
         source.if_set("serviceAccountToken", |token| {
-            let seconds = token.at("expirationSeconds");
-            seconds.must(seconds.int() >= 600, "may not specify a duration less than 10 minutes");
-            seconds.must(seconds.int() <= 1 << 32, "may not specify a duration larger than 2^32 seconds");
+            token.at("expirationSeconds").token_lifetime();
             if token.value["path"].is_empty() {
                 volume.at("path").missing("");
             }

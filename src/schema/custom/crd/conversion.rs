@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     schema::{
-        check::{Check, names, pem},
+        check::{Check, hosts, names, pem},
         formats::Url,
     },
     value::Value,
@@ -59,24 +59,12 @@ fn is_pem(encoded: &str) -> bool {
 }
 
 fn webhook_url(field: Check) {
-    let form = "; desired format: https://host[/path]";
-    let url = match Url::parse(field.text()) {
-        Ok(url) => url,
-        Err(error) => return field.missing(format_args!("url must be a valid URL: {error}{form}")),
-    };
-    if url.scheme != "https" {
-        field.invalid_text(&url.scheme, format_args!("'https' is the only allowed URL scheme{form}"));
-    }
-    if url.host.is_empty() {
-        field.invalid_text("", format_args!("host must be specified{form}"));
-    }
-    let extras = [
-        (url.user.unwrap_or_default(), "user information is"),
-        (url.fragment, "fragments are"),
-        (url.query, "query parameters are"),
-    ];
-    for (text, what) in extras.iter().filter(|(text, _)| !text.is_empty()) {
-        field.invalid_text(text, format_args!("{what} not permitted in the URL"));
+    match Url::parse(field.text()) {
+        Ok(url) => {
+            let user = url.user.unwrap_or_default();
+            hosts::webhook_url_parts(field, [&url.scheme, &user, &url.host, &url.query, &url.fragment]);
+        }
+        Err(error) => field.missing(format_args!("url must be a valid URL: {error}{}", hosts::URL_FORM)),
     }
 }
 
@@ -84,18 +72,5 @@ fn webhook_service(service: Check) {
     // For a CRD the server has these two the wrong way round.
     service.at("namespace").shown_as("name").required();
     service.at("name").shown_as("namespace").required();
-    let (port, path) = (service.at("port"), service.at("path"));
-    port.must((1..=65535).contains(&port.int()), "port is not valid: must be between 1 and 65535, inclusive");
-    if matches!(path.text(), "" | "/") {
-        return;
-    }
-    path.must(path.text().starts_with('/'), "must start with a '/'");
-    let steps = path.text().get(1..).unwrap_or(path.text());
-    for (index, step) in steps.strip_suffix('/').unwrap_or(steps).split('/').enumerate() {
-        if path.must(!step.is_empty(), format_args!("segment[{index}] may not be empty")) {
-            names::dns_subdomain(step)
-                .iter()
-                .for_each(|problem| path.invalid(format_args!("segment[{index}]: {problem}")));
-        }
-    }
+    hosts::webhook_port_and_path(service);
 }

@@ -13,7 +13,6 @@ use std::collections::BTreeSet;
 
 pub(crate) use conversion::has_invalid_ca_bundle;
 
-use super::structure::{joined, kind_name};
 use crate::{
     schema::{
         check::{Check, names},
@@ -36,7 +35,7 @@ pub(crate) fn check(crd: Check) {
     }
     let (group, scope) = (spec.at("group"), spec.at("scope"));
     if group.required() {
-        let problems = joined(names::dns_subdomain(group.text()), "");
+        let problems = names::joined(names::dns_subdomain(group.text()), "");
         group.must(
             problems.is_empty() && group.text().contains('.'),
             problems.first().map_or("should be a domain with at least one dot", String::as_str),
@@ -77,12 +76,12 @@ pub(crate) fn has_condition(crd: &Value, name: &str) -> bool {
 }
 
 fn label(text: &str) -> Vec<String> {
-    joined(names::dns_1035_label(text), "")
+    names::joined(names::dns_1035_label(text), "")
 }
 
 fn check_names(names: Check) {
     for (field, rule) in
-        [("plural", label as names::TextRule), ("singular", label), ("kind", kind_name), ("listKind", kind_name)]
+        [("plural", label as names::TextRule), ("singular", label), ("kind", names::kind), ("listKind", names::kind)]
     {
         if !names.value[field].is_empty() {
             names.at(field).is(rule);
