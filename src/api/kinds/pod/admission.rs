@@ -1,7 +1,8 @@
 //! What the default admission plugins do to a pod: Priority, DefaultTolerationSeconds and RuntimeClass.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
+use super::defaults::set_members;
 use crate::{
     api::{Status, Transaction},
     log::Collection,
@@ -104,8 +105,8 @@ fn apply_runtime_class(tx: &mut Transaction, pod: &mut Value) -> Result<(), Stri
                 "conflict: runtimeClass.scheduling.nodeSelector[{key}] = {wanted}; pod.spec.nodeSelector[{key}] = {have}"
             ));
         }
-        pod.slot("spec.nodeSelector").map_mut().insert(key.clone(), wanted);
     }
+    set_members(pod, "spec.nodeSelector", class.at("scheduling.nodeSelector").entries().iter().cloned());
     if !class.at("scheduling").is_null() {
         let all = [pod.at("spec.tolerations").items(), class.at("scheduling.tolerations").items()].concat();
         pod.set("spec.tolerations", without_covered(&all));
@@ -115,14 +116,40 @@ fn apply_runtime_class(tx: &mut Transaction, pod: &mut Value) -> Result<(), Stri
 
 /// Leaves out each toleration that another one includes.
 fn without_covered(all: &[Value]) -> Vec<Value> {
-    let mut kept: Vec<Value> = Vec::new();
+    const KEPT: usize = usize::MAX;
+    // Those that are kept or still to come, with their last positions.
+    let mut rivals: BTreeMap<_, _> = all.iter().map(rank).zip(0..).collect();
+    let mut kept = Vec::new();
     for (index, toleration) in all.iter().enumerate() {
-        let later = all[index + 1..].iter().filter(|other| *other != toleration);
-        if !kept.iter().chain(later).any(|other| includes(other, toleration)) {
+        let (own, any) = (rank(toleration), &Value::Null);
+        let is_covered_within = |reach| {
+            // The first of a reach lasts longest, but may be this very toleration.
+            let mut longest = rivals.range((reach, None, None)..).take(2).filter_map(|((.., other), _)| *other);
+            longest.any(|other| other != toleration && includes(other, toleration))
+        };
+        let mut reaches = [&toleration["key"], any]
+            .into_iter()
+            .flat_map(|key| [(key, &toleration["effect"]), (key, any)])
+            .flat_map(|(key, effect)| [(key, effect, None), (key, effect, Some(&toleration["value"]))]);
+        let last = rivals.get(&own).copied();
+        if last != Some(KEPT) && !reaches.any(is_covered_within) {
+            rivals.insert(own, KEPT);
             kept.push(toleration.clone());
+        } else if last == Some(index) {
+            rivals.remove(&own);
         }
     }
     kept
+}
+
+/// A toleration's key, its effect, and its value unless it takes any.
+type Reach<'a> = (&'a Value, &'a Value, Option<&'a Value>);
+
+/// Orders tolerations by their reach, and then from the longest to the shortest.
+fn rank(toleration: &Value) -> (Reach<'_>, Option<Reverse<i64>>, Option<&Value>) {
+    let value = (toleration["operator"] != "Exists").then(|| &toleration["value"]);
+    let reach = (&toleration["key"], &toleration["effect"], value);
+    (reach, toleration["tolerationSeconds"].as_int().map(Reverse), Some(toleration))
 }
 
 fn includes(wide: &Value, narrow: &Value) -> bool {

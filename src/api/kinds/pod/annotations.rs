@@ -1,5 +1,7 @@
 //! The pod annotations that the server reads.
 
+use std::{cell::LazyCell, collections::BTreeSet};
+
 use super::{
     mounts::descending_path,
     spec::{CONTAINER_LISTS, containers, each_container},
@@ -33,9 +35,11 @@ pub(super) fn check(annotations: Check, spec: &Value) {
             )),
         }
     }
+    let names =
+        LazyCell::new(|| BTreeSet::from_iter(containers(spec).filter_map(|container| container["name"].as_str())));
     for (key, profile) in annotations.entries() {
         let Some(name) = key.strip_prefix(APP_ARMOR) else { continue };
-        if !containers(spec).any(|container| container["name"] == name) {
+        if !names.contains(name) {
             profile.invalid_text(name, "container not found");
         }
         let is_valid = profile.value.is_empty() || !as_profile(profile.text()).is_null();
@@ -54,8 +58,9 @@ pub(super) fn as_profile(text: &str) -> Value {
 }
 
 pub(super) fn of_container<'a>(annotations: &'a Value, prefix: &str, container: &Value) -> Option<&'a str> {
-    let mut entries = annotations.entries().iter();
-    entries.find(|(key, _)| key.strip_prefix(prefix) == Some(container["name"].text())).map(|(_, text)| text.text())
+    let (entries, name) = (annotations.entries(), container["name"].text());
+    let found = entries.binary_search_by(|(key, _)| key.bytes().cmp(prefix.bytes().chain(name.bytes())));
+    found.ok().map(|index| entries[index].1.text())
 }
 
 /// A profile that is given both ways must be the same both ways.

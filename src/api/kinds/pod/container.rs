@@ -90,7 +90,7 @@ fn common(container: Check, pod: &Surroundings) {
     container.at("envFrom").items().for_each(|source| env::source(container, source));
     mounts::check(container, pod);
     container.at("imagePullPolicy").one_of(&["Always", "IfNotPresent", "Never"]);
-    resources::check_container(container.at("resources"), pod.spec);
+    resources::check_container(container.at("resources"), &pod.claims);
     resize_policies(container.at("resizePolicy"), pod.spec);
     container.if_set("securityContext", |context| security::check_container(context, pod.spec));
 }

@@ -1,5 +1,7 @@
 //! Pod fields whose feature gates are off by default. The server takes them and stores nothing.
 
+use std::collections::BTreeSet;
+
 use super::spec::CONTAINER_LISTS;
 use crate::value::Value;
 
@@ -19,7 +21,8 @@ pub(crate) fn drop_gated_fields(object: &mut Value, old: Option<&Value>, path: &
     let Some(spec) = object.at_mut(path) else { return };
     IN_SPEC.into_iter().for_each(|field| drop_each(spec, field));
     let is_image = |volume: &&Value| !volume["image"].is_null();
-    let images: Vec<_> = spec["volumes"].items().iter().filter(is_image).map(|volume| volume["name"].clone()).collect();
+    let images: BTreeSet<_> =
+        spec["volumes"].items().iter().filter(is_image).map(|volume| volume["name"].clone()).collect();
     drop_named(spec, "volumes", &images);
     for list in CONTAINER_LISTS {
         for container in spec.items_mut(list) {
@@ -35,7 +38,7 @@ pub(crate) fn drop_gated_fields(object: &mut Value, old: Option<&Value>, path: &
     }
 }
 
-fn drop_named(holder: &mut Value, list: &str, names: &[Value]) {
+fn drop_named(holder: &mut Value, list: &str, names: &BTreeSet<Value>) {
     if !names.is_empty() {
         holder.slot(list).list_mut().retain(|item| !names.contains(&item["name"]));
         if holder[list].is_empty() {

@@ -8,6 +8,7 @@ mod defaults;
 mod env;
 mod eviction;
 mod gated;
+mod lookup;
 mod mounts;
 mod overlaps;
 mod platform;

@@ -1,10 +1,8 @@
 //! The rules for requests and limits, and what follows from them: a pod's totals and its QoS class.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
-
-use super::container::is_sidecar;
+use super::{container::is_sidecar, defaults::set_members};
 use crate::{
     schema::{
         check::{Check, Problem, Reason, amounts, names},
@@ -46,19 +44,19 @@ fn whole_pages(place: Check, name: &str) {
     place.must(size.is_some_and(|size| bytes % size == 0), detail);
 }
 
-pub(super) fn check_container(resources: Check, spec: &Value) {
+pub(super) fn check_container(resources: Check, declared: &BTreeSet<&str>) {
     if !resources.value.is_empty() {
-        requirements(resources, spec, container_resource_name);
+        requirements(resources, declared, container_resource_name);
     }
 }
 
 /// The server checks an overhead as if it were a container's limits.
 pub(crate) fn check_overhead(overhead: Check) {
     let as_limits = map! {"limits" => overhead.value};
-    requirements(overhead.holding(&as_limits), &Value::Null, container_resource_name);
+    requirements(overhead.holding(&as_limits), &BTreeSet::new(), container_resource_name);
 }
 
-fn requirements(resources: Check, spec: &Value, name_rule: fn(Check, &str)) {
+fn requirements(resources: Check, declared: &BTreeSet<&str>, name_rule: fn(Check, &str)) {
     let (limits, requests) = (resources.at("limits"), resources.at("requests"));
     for (name, limit) in limits.entries() {
         name_rule(limit, name);
@@ -86,7 +84,7 @@ fn requirements(resources: Check, spec: &Value, name_rule: fn(Check, &str)) {
         whole_pages(request, name);
     }
     huge_pages_need_more(resources, limits.value.entries().iter().chain(requests.value.entries()));
-    claims(resources.at("claims"), spec);
+    claims(resources.at("claims"), declared);
 }
 
 fn huge_pages_need_more<'a>(place: Check, mut entries: impl Iterator<Item = &'a (Str, Value)> + Clone) {
@@ -97,8 +95,8 @@ fn huge_pages_need_more<'a>(place: Check, mut entries: impl Iterator<Item = &'a 
     }
 }
 
-fn claims(claims: Check, spec: &Value) {
-    let mut seen = FxHashSet::default();
+fn claims(claims: Check, declared: &BTreeSet<&str>) {
+    let mut seen = BTreeSet::new();
     for claim in claims.items() {
         let (name, request) = (claim.value["name"].text(), claim.value["request"].text());
         if name.is_empty() {
@@ -112,31 +110,27 @@ fn claims(claims: Check, spec: &Value) {
             claim.if_set("request", |request| request.is(names::dns_label));
             if seen.contains(&(name, request)) {
                 duplicate(&format!("{name}/{request}"));
-            } else if request.is_empty() && seen.iter().any(|(other, _)| *other == name) {
+            } else if request.is_empty() && seen.range((name, "")..).next().is_some_and(|(other, _)| *other == name) {
                 duplicate(name);
             }
             seen.insert((name, request));
         }
-        let mut declared: Vec<_> = spec["resourceClaims"].items().iter().map(|claim| claim["name"].text()).collect();
-        if !declared.contains(&name) {
-            declared.retain(|name| !name.is_empty());
-            declared.sort_unstable();
-            declared.dedup();
-            let list =
-                if declared.is_empty() { " which is empty".into() } else { format!(": {}", declared.join(", ")) };
+        if !declared.contains(name) {
+            let names = Vec::from_iter(declared.iter().copied()).join(", ");
+            let list = if names.is_empty() { " which is empty".into() } else { format!(": {names}") };
             let detail = format_args!("must be one of the names in pod.spec.resourceClaims{list}");
             claim.fail(Reason::NotFound, &go_quote(name), detail);
         }
     }
 }
 
-pub(super) fn check_pod_level(spec: Check) {
+pub(super) fn check_pod_level(spec: Check, declared: &BTreeSet<&str>) {
     let Some(resources) = spec.at("resources").present() else { return };
     if spec.value.at("os.name") == "windows" {
         return resources.forbidden("may not be set for a windows pod");
     }
     resources.at("claims").absent("claims may not be set for Resources at pod-level");
-    requirements(resources, spec.value, pod_resource_name);
+    requirements(resources, declared, pod_resource_name);
     for (side, only_huge_pages) in [("requests", false), ("limits", true)] {
         let place = resources.at(side);
         for (name, total) in
@@ -176,9 +170,11 @@ fn totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
             add(&mut running, container);
             add(&mut sidecars, container);
         } else {
-            let mut peak = sidecars.clone();
-            add(&mut peak, container);
-            peaks.extend(peak);
+            // What only the sidecars ask for is in `running` already.
+            peaks.extend(container["resources"][side].entries().iter().map(|(name, amount)| {
+                let amount = Quantity::of(amount);
+                (name.clone(), sidecars.get(name).map_or(amount, |sum| sum.plus(amount)))
+            }));
         }
     }
     for (name, peak) in peaks {
@@ -189,28 +185,21 @@ fn totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
 
 /// A pod that has resources of its own takes the rest from its containers' totals.
 pub(super) fn default_pod_level(spec: &mut Value) {
-    let fill = |spec: &mut Value, side: &str, name: &Str, amount: Value| {
-        if spec["resources"][side].get(name).is_none() {
-            spec.slot("resources").slot(side).map_mut().insert(name.clone(), amount);
-        }
+    let fill = |spec: &mut Value, path: &str, amounts: &mut dyn Iterator<Item = (Str, Value)>| {
+        let given = spec.at(path).clone();
+        set_members(spec, path, amounts.filter(|(name, _)| given.get(name).is_none()));
     };
     if spec.at("resources.limits").is_empty() && spec.at("resources.requests").is_empty() {
         return;
     }
-    for (name, total) in totals(spec, "limits") {
-        if is_huge_pages(&name) && spec.at("resources.requests").get(&name).is_none() {
-            fill(spec, "limits", &name, total.to_string().into());
-        }
-    }
-    let limits = spec.at("resources.limits").clone();
-    for (name, total) in totals(spec, "requests") {
-        if !limits.is_empty() && matches!(name.as_str(), "cpu" | "memory") {
-            fill(spec, "requests", &name, total.to_string().into());
-        }
-    }
-    for (name, limit) in limits.entries().iter().filter(|(name, _)| is_pod_level(name)) {
-        fill(spec, "requests", name, limit.clone());
-    }
+    let spelled = |(name, total): (Str, Quantity)| (name, total.to_string().into());
+    let (requests, pages) = (spec.at("resources.requests").clone(), totals(spec, "limits").into_iter());
+    let pages = pages.filter(|(name, _)| is_huge_pages(name) && requests.get(name).is_none());
+    fill(spec, "resources.limits", &mut pages.map(spelled));
+    let (limits, asked) = (spec.at("resources.limits").clone(), totals(spec, "requests").into_iter());
+    let asked = asked.filter(|(name, _)| !limits.is_empty() && matches!(name.as_str(), "cpu" | "memory"));
+    fill(spec, "resources.requests", &mut asked.map(spelled));
+    fill(spec, "resources.requests", &mut limits.entries().iter().filter(|(name, _)| is_pod_level(name)).cloned());
 }
 
 pub(super) fn qos_class(spec: &Value) -> &'static str {

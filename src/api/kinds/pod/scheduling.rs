@@ -1,6 +1,8 @@
 //! The rules for where a pod may run: affinity, tolerations, topology spread and gates.
 
-use rustc_hash::FxHashSet;
+use std::{cell::LazyCell, collections::BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     schema::check::{Check, Problem, Reason, names, selectors},
@@ -58,10 +60,11 @@ fn label_keys(term: Check) {
     }
     let keys = term.at("matchLabelKeys");
     let mut in_selector: FxHashSet<_> = selector["matchLabels"].entries().iter().map(|(key, _)| key.as_str()).collect();
+    let positions = LazyCell::new(|| FxHashMap::from_iter(keys.value.items().iter().map(Value::as_str).zip(0usize..)));
     for key in selector["matchExpressions"].items().iter().map(|expression| &expression["key"]) {
         // One expression on the key is the one that it was merged into.
-        if let Some(index) = keys.value.items().iter().rposition(|listed| listed == key)
-            && in_selector.contains(key.text())
+        if in_selector.contains(key.text())
+            && let Some(index) = positions.get(&key.as_str())
         {
             let (field, detail) =
                 (format!("{}[{index}]", term.path()), "exists in both matchLabelKeys and labelSelector");
@@ -69,7 +72,8 @@ fn label_keys(term: Check) {
         }
         in_selector.insert(key.text());
     }
-    for key in keys.items().filter(|key| term.value["mismatchLabelKeys"].items().contains(key.value)) {
+    let mismatched = LazyCell::new(|| BTreeSet::from_iter(term.value["mismatchLabelKeys"].items()));
+    for key in keys.items().filter(|key| mismatched.contains(key.value)) {
         key.invalid("exists in both matchLabelKeys and mismatchLabelKeys");
     }
 }
@@ -133,7 +137,7 @@ pub(super) fn topology_spread(constraints: Check) {
     fn pair(constraint: &Value) -> (&str, &str) {
         (constraint["topologyKey"].text(), constraint["whenUnsatisfiable"].text())
     }
-    let last: rustc_hash::FxHashMap<_, _> = constraints.value.items().iter().map(pair).zip(0..).collect();
+    let last: FxHashMap<_, _> = constraints.value.items().iter().map(pair).zip(0..).collect();
     for (constraint, index) in constraints.items().zip(0usize..) {
         let (skew, (key, action)) = (constraint.at("maxSkew"), pair(constraint.value));
         skew.must(skew.int() > 0, "must be greater than zero");

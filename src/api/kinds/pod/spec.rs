@@ -1,5 +1,7 @@
 //! The rules for a pod spec as a whole, in a pod or in a template.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::{annotations, container, platform, resources, scheduling, security, volumes};
@@ -16,6 +18,8 @@ pub(super) struct Surroundings<'a> {
     pub spec: &'a Value,
     /// Those that are valid, by name.
     pub volumes: rustc_hash::FxHashMap<&'a str, &'a Value>,
+    /// The names in `resourceClaims`.
+    pub claims: BTreeSet<&'a str>,
 }
 
 pub(super) fn containers(spec: &Value) -> impl Iterator<Item = &Value> {
@@ -47,10 +51,12 @@ pub(crate) fn check_template_metadata(template: Check) {
 
 /// `pod_name` is empty in a template.
 pub(super) fn check(spec: Check, pod_name: &str) {
-    let pod = Surroundings { spec: spec.value, volumes: volumes::check_all(&spec, pod_name) };
+    let declared = spec.value["resourceClaims"].items().iter().map(|claim| claim["name"].text());
+    let claims = declared.filter(|name| !name.is_empty()).collect();
+    let pod = Surroundings { spec: spec.value, volumes: volumes::check_all(&spec, pod_name), claims };
     resource_claims(spec.at("resourceClaims"));
     container::check_all(spec, &pod);
-    resources::check_pod_level(spec);
+    resources::check_pod_level(spec, &pod.claims);
     host_network_ports(spec, !pod_name.is_empty());
     spec.at("restartPolicy").one_of(&["Always", "OnFailure", "Never"]);
     spec.at("dnsPolicy").one_of(&["ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"]);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{annotations, container::is_sidecar, resources::qos_class};
+use super::{annotations, container::is_sidecar, lookup::Lookup, resources::qos_class};
 use crate::{
     api::{Status, Transaction},
     schema::check::{Check, ip, names},
@@ -45,9 +45,11 @@ pub(super) fn prepare(_: &mut Transaction, pod: &mut Value, old: Option<&Value>)
             status.copy_from(old, field);
         }
     }
+    let stored = Lookup::new(&old["conditions"], &["type"]);
     for condition in status.items_mut("conditions").iter_mut().filter(|new| new["observedGeneration"].is_null()) {
-        if let Some(was) = old["conditions"].items().iter().find(|was| was["type"] == condition["type"]) {
-            condition.copy_from(was, "observedGeneration");
+        let position = stored.positions(condition).next();
+        if let Some(position) = position {
+            condition.copy_from(&old["conditions"][position], "observedGeneration");
         }
     }
     status.remove("extendedResourceClaimStatus");
@@ -72,9 +74,9 @@ pub(super) fn validate(pod: Check) {
         nominated.if_present(names::dns_subdomain);
     }
     observed_generation(status);
-    stay_terminated(status.at("containerStatuses"), spec["restartPolicy"].text(), &[]);
-    stay_terminated(status.at("initContainerStatuses"), spec["restartPolicy"].text(), spec["initContainers"].items());
-    stay_terminated(status.at("ephemeralContainerStatuses"), "Never", &[]);
+    stay_terminated(status.at("containerStatuses"), spec["restartPolicy"].text(), &Value::Null);
+    stay_terminated(status.at("initContainerStatuses"), spec["restartPolicy"].text(), &spec["initContainers"]);
+    stay_terminated(status.at("ephemeralContainerStatuses"), "Never", &Value::Null);
     claim_statuses(status.at("resourceClaimStatuses"), spec);
     addresses(status.at("podIPs"));
     if let Some(first) = status.at("hostIPs").item(0).at("ip").present() {
@@ -96,32 +98,28 @@ fn user(container: Check) {
     });
 }
 
-fn stay_terminated(statuses: Check, policy: &str, init_containers: &[Value]) {
+fn stay_terminated(statuses: Check, policy: &str, init_containers: &Value) {
     if policy == "Always" {
         return;
     }
-    for old in statuses.old().unwrap_or_default().items() {
+    let sidecars = Lookup::among(init_containers, &["name"], is_sidecar);
+    let alive = Lookup::among(statuses.value, &["name"], |new| new.at("state.terminated").is_null());
+    for old in statuses.old().unwrap_or_default().items().iter().take_while(|_| !statuses.is_full()) {
         let end = old.at("state.terminated");
-        let is_sidecar =
-            init_containers.iter().any(|container| container["name"] == old["name"] && is_sidecar(container));
-        if end.is_null() || is_sidecar || (policy == "OnFailure" && end["exitCode"] != 0) {
+        if end.is_null() || sidecars.has(old) || (policy == "OnFailure" && end["exitCode"] != 0) {
             continue;
         }
-        for new in statuses
-            .items()
-            .filter(|new| new.value["name"] == old["name"] && new.value.at("state.terminated").is_null())
-        {
-            new.at("state").forbidden("may not be transitioned to non-terminated state");
+        for position in alive.positions(old) {
+            statuses.item(position).at("state").forbidden("may not be transitioned to non-terminated state");
         }
     }
 }
 
 fn claim_statuses(statuses: Check, spec: &Value) {
-    let mut seen = FxHashSet::default();
+    let (declared, mut seen) = (Lookup::new(&spec["resourceClaims"], &["name"]), FxHashSet::default());
     for status in statuses.items() {
         let name = status.at("name");
-        let is_declared = spec["resourceClaims"].items().iter().any(|claim| claim["name"] == *name.value);
-        name.must(is_declared, "must match the name of an entry in `spec.resourceClaims`");
+        name.must(declared.has(status.value), "must match the name of an entry in `spec.resourceClaims`");
         if !seen.insert(status.value["name"].text()) {
             name.duplicate();
         }

@@ -3,6 +3,7 @@
 use super::{
     annotations::MIRROR,
     container::is_sidecar,
+    lookup::Lookup,
     resources::qos_class,
     scheduling::{self, REQUIRED},
 };
@@ -35,7 +36,8 @@ pub(super) fn check(spec: Check) {
         return;
     }
     keeps_tolerations(spec.at("tolerations"));
-    for gate in spec.at("schedulingGates").items().filter(|gate| !old["schedulingGates"].items().contains(gate.value)) {
+    let old_gates = Lookup::new(&old["schedulingGates"], &["name"]);
+    for gate in spec.at("schedulingGates").items().filter(|gate| !old_gates.has(gate.value)) {
         let name = gate.at("name");
         name.forbidden(format_args!("only deletion is allowed, but found new scheduling gate '{}'", name.text()));
     }
@@ -84,12 +86,8 @@ fn deadline_only_shrinks(deadline: Check) -> bool {
 }
 
 fn keeps_tolerations(tolerations: Check) {
-    let is_kept = |old: &Value| {
-        let is_same =
-            |new: &Value| ["key", "operator", "value", "effect"].iter().all(|field| new[*field] == old[*field]);
-        tolerations.value.items().iter().any(is_same)
-    };
-    if !tolerations.old().unwrap_or_default().items().iter().all(is_kept) {
+    let kept = Lookup::new(tolerations.value, &["key", "operator", "value", "effect"]);
+    if !tolerations.old().unwrap_or_default().items().iter().all(|old| kept.has(old)) {
         return tolerations.forbidden("existing toleration can not be modified except its tolerationSeconds");
     }
     tolerations.items().for_each(scheduling::toleration);
@@ -161,10 +159,11 @@ pub(super) fn check_ephemeral_containers(pod: Check) {
     }
     super::check_whole(pod);
     let containers = pod.at("spec.ephemeralContainers");
-    for old in containers.old().unwrap_or_default().items() {
-        let fate = match containers.value.items().iter().rfind(|new| new["name"] == old["name"]) {
+    let sent = Lookup::new(containers.value, &["name"]);
+    for old in containers.old().unwrap_or_default().items().iter().take_while(|_| !pod.is_full()) {
+        let fate = match sent.positions(old).last() {
             None => "removed",
-            Some(new) if new != old => "changed",
+            Some(position) if containers.value[position] != *old => "changed",
             Some(_) => continue,
         };
         containers.forbidden(format_args!(
