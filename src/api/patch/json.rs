@@ -45,13 +45,19 @@ fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()
             }
             operation["value"].clone()
         }
-        "move" => remove(target, &pointer(&operation["from"])?)?,
+        "move" => {
+            let from = pointer(&operation["from"])?;
+            let value = remove(target, &from)?;
+            if path.len() <= from.len() {
+                return add(target, &path, value);
+            }
+            // Its depth has to be measured, which costs as much as a copy.
+            charge(&value, copied)?
+        }
         "copy" => {
             let from = pointer(&operation["from"])?;
             let (last, parents) = from.split_last()?;
-            let value = member_or_null(find(target, parents)?, last)?;
-            *copied += value.to_string().len();
-            (*copied <= MOST_COPIED_BYTES).then(|| value.clone())?
+            charge(member_or_null(find(target, parents)?, last)?, copied)?
         }
         _ => return None,
     };
@@ -59,6 +65,12 @@ fn apply(target: &mut Value, operation: &Value, copied: &mut usize) -> Option<()
         return None;
     }
     add(target, &path, value)
+}
+
+/// A copy of `value`, if the patch may still make it.
+fn charge(value: &Value, copied: &mut usize) -> Option<Value> {
+    *copied += value.to_string().len();
+    (*copied <= MOST_COPIED_BYTES).then(|| value.clone())
 }
 
 /// What a JSON pointer points at.
