@@ -150,7 +150,9 @@ async fn concurrent_read_modify_writes_lose_nothing_and_every_watcher_sees_each_
         tokio::spawn(async move {
             let events = maps.watch(&WatchParams::default(), &start.to_string()).await.unwrap();
             let version = |event| match event {
-                Ok(WatchEvent::<ConfigMap>::Modified(map)) => map.metadata.resource_version.unwrap().parse().unwrap(),
+                Ok(WatchEvent::<ConfigMap>::Modified(map)) => {
+                    map.metadata.resource_version.unwrap().parse::<u64>().unwrap()
+                }
                 other => panic!("{other:?}"),
             };
             events.take(CLIENTS * NAMES.len()).map(version).collect::<Vec<u64>>().await

@@ -202,11 +202,11 @@ async fn an_object_past_1_5_mib_gives_up_its_managed_fields_or_is_refused_as_by_
     // A built-in kind is stored as protobuf, where a quote takes one byte.
     let templates = "/api/v1/namespaces/default/podtemplates";
     let template = |length| {
-        let container = json!({"name": "a", "image": "b", "args": ["\"".repeat(length)]});
+        let container = json!({"name": "a", "image": "b", "args": ["\"".repeat(1_000_000), "x".repeat(length)]});
         json!({"metadata": {"generateName": "t"}, "template": {"spec": {"containers": [container]}}})
     };
-    assert_answer(send(&cluster, "POST", templates, JSON, template(1_400_000)).await, 201, "");
-    assert_answer(send(&cluster, "POST", templates, JSON, template(1_572_600)).await, 500, "too large");
+    assert_answer(send(&cluster, "POST", templates, JSON, template(500_000)).await, 201, "");
+    assert_answer(send(&cluster, "POST", templates, JSON, template(600_000)).await, 500, "too large");
 }
 
 #[tokio::test]
