@@ -2,6 +2,7 @@
 //!
 //! The arguments name the sections to run; with none, all do. `SECTION/ROW` keeps the rows whose name contains `ROW`.
 
+mod envtest;
 mod folder;
 mod history;
 mod https;
@@ -14,10 +15,13 @@ mod verbs;
 
 use anyhow::{Result, bail};
 
-const SECTIONS: [&str; 6] = ["verbs", "inputs", "https", "history", "sizes", "folder"];
+const SECTIONS: [&str; 7] = ["verbs", "inputs", "https", "envtest", "history", "sizes", "folder"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
+    // The two versions of kube turn on one provider each.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
+    let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
     let asked: Vec<_> = std::env::args().skip(1).collect();
     if let [step, arguments @ ..] = asked.as_slice()
         && let Some(step) = step.strip_prefix(measure::CHILD)
@@ -34,6 +38,7 @@ async fn main() -> Result<()> {
             "verbs" => verbs::report(row).await?,
             "inputs" => inputs::report(row).await?,
             "https" => https::report().await?,
+            "envtest" => envtest::report().await?,
             "history" => history::report().await?,
             "sizes" => sizes::report().await?,
             "folder" => folder::report().await?,

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::measure::output;
 
-const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/reference-server");
+pub const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/reference-server");
 
 pub fn binary() -> Result<OsString> {
     std::env::var_os("KUBE_REWIND").context("KUBE_REWIND must name the binary; benches/run sets it")
