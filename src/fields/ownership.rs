@@ -66,7 +66,7 @@ impl Owner {
 
     fn parse(entry: &Value, known: &[Owner]) -> Option<Owner> {
         let operation = [Operation::Apply, Operation::Update].into_iter().find(|op| entry["operation"] == op.name())?;
-        if entry["apiVersion"].is_empty() || entry["fieldsType"] != "FieldsV1" {
+        if entry["apiVersion"].text().is_empty() || entry["fieldsType"] != "FieldsV1" {
             return None;
         }
         let unchanged = known.iter().map(|owner| &owner.fields).find(|fields| fields.0 == entry["fieldsV1"]);

@@ -36,6 +36,7 @@ mod tests {
     fn inputs_that_once_showed_a_fault_pass() {
         parsers::field_paths(b"a\0\x07\x0b\\x");
         parsers::quantities(b".1536Ei");
+        parsers::managed_fields(br#"[{"apiVersion": 2e24, "fieldsType": "FieldsV1", "operation": "Update"}]"#);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The version chains of one collection.
 
-use std::{cmp::Ordering, collections::BTreeMap, convert::Infallible, ops::Bound, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeMap, ops::Bound, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
@@ -73,8 +73,9 @@ impl Index {
             .map(|(_, chain)| &*self.chains[*chain])
     }
 
+    #[cfg(feature = "durable")]
     pub(super) fn push(&mut self, version: Arc<Version>) {
-        let Ok(_) = self.push_with(&version.key().clone(), |_| Ok::<_, Infallible>(version));
+        let Ok(_) = self.push_with(&version.key().clone(), |_| Ok::<_, std::convert::Infallible>(version));
     }
 
     /// Adds the version that `make` makes of the last one here under its key. After a failure the chain may be empty.
