@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Error, Result,
+    history::text::manager_of,
     log::{Effect, Event, ObjectKey},
     projection::View,
     store::Store,
-    value::{Map, Str, Value},
+    value::{Map, Value},
 };
 
 /// No controller needs this many changes to one object to get it right.
@@ -114,33 +115,32 @@ impl Writes {
         Ok(())
     }
 
-    /// A line for each of the most written objects, with the managers and fields of its latest changes.
+    /// A line for each of the most written objects, with the writers and fields of its latest changes.
     pub(super) fn busiest(&self) -> String {
         let mut objects: Vec<_> = self.objects.iter().collect();
         objects.sort_by_key(|(key, tally)| (std::cmp::Reverse(tally.writes), *key));
         let lines = objects.into_iter().take(5).map(|(key, tally)| {
-            let (mut managers, mut fields) = (BTreeSet::<Str>::new(), BTreeSet::new());
+            let (mut writers, mut fields) = (BTreeSet::new(), BTreeSet::new());
             for pair in self.head.versions(key).windows(2).rev().take(tally.changes.min(10)) {
-                managers.insert(
-                    if pair[1].event.manager == "unknown" { &pair[1].event.actor } else { &pair[1].event.manager }
-                        .clone(),
-                );
+                writers.insert(writer(&pair[1].event));
                 changed_fields(&pair[0].bare(), &pair[1].bare(), "", &mut fields);
             }
-            let join = |names: Vec<String>| names.join(", ");
-            let latest = if managers.is_empty() {
+            let join = |names: BTreeSet<String>| Vec::from_iter(names).join(", ");
+            let latest = if writers.is_empty() {
                 String::new()
             } else {
-                format!(
-                    "; lately {} by {}",
-                    join(fields.into_iter().collect()),
-                    join(managers.iter().map(|name| format!("{name:?}")).collect())
-                )
+                format!("; lately {} by {}", join(fields), join(writers))
             };
             format!("\n  {key}: {} writes, {} of them changes{latest}", tally.writes, tally.changes)
         });
         lines.collect()
     }
+}
+
+/// Two actors can share a field manager, as two versions of one operator do.
+fn writer(event: &Event) -> String {
+    let (actor, manager) = (&event.actor, manager_of(event));
+    if manager == actor { format!("{actor:?}") } else { format!("{actor:?} as {manager:?}") }
 }
 
 fn changed_fields(old: &Value, new: &Value, path: &str, fields: &mut BTreeSet<String>) {

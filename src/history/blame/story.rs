@@ -108,8 +108,12 @@ impl fmt::Display for FieldStory {
         put_line!(out, "owners: {}", listed(&self.claims))?;
         let cells = |turn: &Turn| {
             let revision = if turn.what == Happening::Refused { "-".into() } else { turn.revision.to_string() };
-            let who = if turn.manager.is_empty() { &turn.actor } else { &turn.manager };
-            [revision, who.to_string(), action(turn.verb, &turn.subresource)]
+            // Even the manager `unknown` is shown, since the owners go by that name.
+            let who = match turn.manager.is_empty() || turn.manager == turn.actor {
+                true => turn.actor.to_string(),
+                false => format!("{} as {}", turn.actor, turn.manager),
+            };
+            [revision, who, action(turn.verb, &turn.subresource)]
         };
         let rows: Vec<_> = self.turns.iter().map(cells).collect();
         let [digits, names, verbs] = [0, 1, 2].map(|at| column_width(rows.iter().map(|row| &row[at])));
