@@ -35,6 +35,8 @@ pub enum Trouble {
     PrunedFields,
     /// A writer moved to apply, and its old Update entry keeps fields that it no longer applies.
     StrandedFields,
+    /// A write that its sender's roles do not allow was sent more than once.
+    Forbidden,
 }
 
 impl Trouble {
@@ -62,6 +64,10 @@ impl Trouble {
                 "Rewrite the old entry in managedFields as an Apply entry of the new manager, once. The next apply \
                  then removes what it leaves out."
             }
+            Trouble::Forbidden => {
+                "Add the verb and resource to the writer's Role. A subresource, such as status, is a resource of its \
+                 own there."
+            }
         }
     }
 }
@@ -76,6 +82,7 @@ impl fmt::Display for Trouble {
             Trouble::DroppedStatus => "dropped status",
             Trouble::PrunedFields => "pruned fields",
             Trouble::StrandedFields => "stranded fields",
+            Trouble::Forbidden => "forbidden",
         })
     }
 }

@@ -4,6 +4,7 @@ mod conflicts;
 mod discarded;
 mod fights;
 mod finding;
+mod forbidden;
 mod loops;
 mod stranded;
 
@@ -48,7 +49,7 @@ impl History {
         }
         let mut findings = loops::find(view, &writes);
         for life in lives.values() {
-            for find in [fights::find, conflicts::find, discarded::find, stranded::find] {
+            for find in [fights::find, conflicts::find, discarded::find, stranded::find, forbidden::find] {
                 findings.extend(find(view, life));
             }
         }
