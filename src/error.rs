@@ -1,6 +1,6 @@
 //! What can go wrong outside an API request. A refused request is a `Status` in its answer.
 
-use std::{io, path::PathBuf};
+use std::{fmt, io, path::PathBuf};
 
 use crate::log::{Revision, file};
 
@@ -8,7 +8,7 @@ use crate::log::{Revision, file};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failed step, with the place and the cause.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A fixture could not be read or stored.
@@ -26,6 +26,37 @@ pub enum Error {
         actor: String,
         /// Its panic's message, or what it returned.
         cause: String,
+    },
+    /// The cluster is quiet while a controller retries a list or watch that is forbidden or not found.
+    #[error("the controller {actor:?} is stuck: its {request} was refused {tries} times with {code}: {message}; {}",
+        if *code == 404 { "a custom kind needs its CRD in the cluster" } else { "its roles need a rule for that" })]
+    ControllerStuck {
+        /// Its name.
+        actor: String,
+        /// Such as `watch of /api/v1/secrets`.
+        request: String,
+        /// How often it was sent.
+        tries: usize,
+        /// The status code of the last answer.
+        code: u16,
+        /// The server's words.
+        message: String,
+    },
+    /// No controller runs under this name.
+    #[error("no controller {actor:?} is running; these are: {running:?}")]
+    NotRunning {
+        /// The name asked for.
+        actor: String,
+        /// Those that do run.
+        running: Vec<String>,
+    },
+    /// An assertion is about an actor that has no client and never wrote, so it could not fail.
+    #[error("there is no actor {name:?}; there are {known:?}. An actor is a client's name, not its field manager")]
+    UnknownActor {
+        /// The name asked for.
+        name: String,
+        /// Those that have a client or wrote.
+        known: Vec<String>,
     },
     /// The cluster did not become quiet.
     #[error("the cluster does not settle: {0}")]
@@ -216,6 +247,16 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+}
+
+/// A test that unwraps or returns the error shows this, so it is the message, with any cause that it leaves out.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let message = self.to_string();
+        out.write_str(&message)?;
+        let causes = std::iter::successors(std::error::Error::source(self), |cause| cause.source());
+        causes.map(ToString::to_string).filter(|it| !message.contains(it)).try_for_each(|it| write!(out, ": {it}"))
+    }
 }
 
 thread_local! {
