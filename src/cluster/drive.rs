@@ -64,7 +64,7 @@ impl Cluster {
         let namespace = object.meta().namespace.clone().unwrap_or_default();
         let work = reconcile(object.into(), self.client(actor));
         let result = self.harness.as_reconcile([&K::kind(&()), &namespace, name], work).await;
-        Ok(Reconciled { result, writes: crate::History::between(&start, self.store.whole()?).actor(actor) })
+        Ok(Reconciled { result, writes: self.history_since(&start)?.actor(actor) })
     }
 
     /// Returns once the cluster is quiet: no task can run, and no controller has woken or sent a request for the
@@ -72,6 +72,8 @@ impl Cluster {
     /// [`advance`](Cluster::advance). A controller that only polls, changing nothing, is quiet after five horizons.
     ///
     /// It fails if a controller has ended, if an [invariant](Cluster::invariant) is broken, or if the writes never stop.
+    /// It also fails if a controller is [stuck](crate::Error::ControllerStuck) on a list or watch, or if a fault names an
+    /// actor that has no client.
     pub async fn settle(&self) -> Result<()> {
         self.harness.settle().await
     }

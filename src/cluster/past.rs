@@ -1,7 +1,7 @@
 //! The past of a cluster or a recording.
 
 use super::{Cluster, Recording};
-use crate::{History, Moment, Result, Revision};
+use crate::{History, Moment, Result, Revision, projection::View};
 
 impl Cluster {
     /// Every write so far, including those that changed nothing or were refused.
@@ -10,17 +10,21 @@ impl Cluster {
     ///
     /// If the cluster is kept in a data folder that can no longer be read.
     pub fn history(&self) -> History {
-        History::new(self.store.whole().unwrap_or_else(|error| panic!("{error}")))
+        History::new(self.store.whole().unwrap_or_else(|error| panic!("{error}"))).knowing(self.harness.clients())
+    }
+
+    pub(super) fn history_since(&self, start: &View) -> Result<History> {
+        Ok(History::between(start, self.store.whole()?).knowing(self.harness.clients()))
     }
 
     /// The cluster as it was just after `revision`.
     pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
-        Moment::at(self.store.whole()?, revision.into())
+        Ok(Moment::at(self.store.whole()?, revision.into())?.knowing(self.harness.clients()))
     }
 
     /// The cluster as it is. Later writes do not change the answer.
     pub fn now(&self) -> Moment {
-        Moment::new(self.store.head())
+        Moment::new(self.store.head()).knowing(self.harness.clients())
     }
 }
 

@@ -139,7 +139,7 @@ impl Replay {
             let start = |harness: &Harness, actor: &str| {
                 harness.supervise(actor, harness.service(actor), controller(harness));
             };
-            self.0.play(start).await.map(|played| History::new(played.live))
+            self.0.play(start).await.map(|played| History::new(played.live).knowing(played.clients))
         };
         if is_paused() {
             return replay.await;

@@ -23,7 +23,7 @@ use tracing_core::{
 };
 
 use super::{Patience, faults::Faults, postmortem::Postmortem, reconciles::Reconciles, tracer};
-use crate::{Error, Result, store::Store};
+use crate::{Error, Result, history::Clients, store::Store};
 
 /// A store with its controllers, which stop when this is dropped.
 pub(crate) struct Harness {
@@ -34,6 +34,7 @@ pub(crate) struct Harness {
     pub exposed: Mutex<Vec<(String, Exposed)>>,
     pub(super) reconciles: Arc<Reconciles>,
     pub postmortem: Postmortem,
+    clients: Mutex<Clients>,
     /// Made when the first controller starts.
     tracer: OnceLock<Dispatch>,
     tasks: Mutex<Vec<AbortHandle>>,
@@ -70,6 +71,7 @@ impl Harness {
             exposed: Mutex::default(),
             reconciles,
             postmortem: Postmortem::new(),
+            clients: Mutex::default(),
             tracer: OnceLock::new(),
             store,
             patience,
@@ -105,7 +107,19 @@ impl Harness {
 
     pub(crate) fn service(&self, actor: &str) -> crate::Service {
         self.start_stand_ins();
+        self.clients.lock().add(actor);
         crate::Service::new(self.store.clone(), Some(actor.into()))
+    }
+
+    /// Gets ready for clients in other processes.
+    #[cfg(feature = "server")]
+    pub(crate) fn open_up(&self) {
+        self.start_stand_ins();
+        self.clients.lock().admit_any();
+    }
+
+    pub(crate) fn clients(&self) -> Clients {
+        self.clients.lock().clone()
     }
 
     /// A client for a service of this cluster.

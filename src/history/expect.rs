@@ -17,6 +17,7 @@ impl History {
     /// Checks that `holds` is true of the cluster after each selected change. The error shows the first change after
     /// which it is not. Unless a kind or object is selected, the [noise](History::without_noise) is left out.
     pub fn always(&self, name: &str, mut holds: impl FnMut(&Moment) -> bool) -> Result<()> {
+        self.check_actors()?;
         for revision in self.telling().events().iter().filter_map(|event| event.revision()) {
             if !holds(&self.at(revision)?) {
                 return Err(broken_invariant(name, &self.until(revision).view, true));
@@ -25,8 +26,10 @@ impl History {
         Ok(())
     }
 
-    /// Checks that no selected write changed anything, noise apart. The error shows those that did.
+    /// Checks that no selected write changed anything, noise apart. The error shows those that did. Like
+    /// [`always`](History::always), it also fails if the selected actor is [unknown](Error::UnknownActor).
     pub fn expect_no_changes(&self) -> Result<()> {
+        self.check_actors()?;
         let changes = self.telling().outcome(OutcomeKind::Changed).events();
         let listed: String = changes.iter().take(MOST_LISTED).map(|event| self.told(event)).collect();
         match changes.len() {

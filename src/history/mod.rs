@@ -2,6 +2,7 @@
 
 mod blame;
 mod causes;
+mod clients;
 mod diff;
 mod expect;
 mod explain;
@@ -21,6 +22,7 @@ mod typed_path;
 pub(crate) mod yaml;
 
 pub use blame::{Blame, BlameLine, FieldStory, Happening, Turn};
+pub(crate) use clients::Clients;
 pub(crate) use diff::leaf_diff;
 pub use diff::{FieldChange, ObjectDiff};
 pub(crate) use expect::broken_invariant;

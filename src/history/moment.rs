@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use chrono::{DateTime, Utc};
 
-use super::{History, naming};
+use super::{Clients, History, naming};
 use crate::{
     Error, Result,
     api::{collection_of, present},
@@ -22,17 +22,23 @@ pub struct Moment {
     view: View,
     /// What came after, so that an error can say when an object appears.
     head: View,
+    clients: Clients,
 }
 
 impl Moment {
     pub(crate) fn new(view: View) -> Moment {
-        Moment { head: view.clone(), view }
+        Moment { head: view.clone(), view, clients: Clients::default() }
+    }
+
+    /// As [`History::knowing`].
+    pub(crate) fn knowing(self, clients: Clients) -> Moment {
+        Moment { clients, ..self }
     }
 
     /// The moment just after `asked` in the past of `head`.
     pub(crate) fn at(head: View, asked: Revision) -> Result<Moment> {
         let view = head.at(asked).ok_or_else(|| Error::UnknownRevision { asked, last: head.revision() }.raised())?;
-        Ok(Moment { view, head })
+        Ok(Moment { head, ..Moment::new(view) })
     }
 
     /// The revision of the latest change by then.
@@ -47,7 +53,7 @@ impl Moment {
 
     /// Everything that led up to this moment.
     pub fn history(&self) -> History {
-        History::within(self.head.clone(), self.view.clone())
+        History::within(self.head.clone(), self.view.clone()).knowing(self.clients.clone())
     }
 
     /// One object, as a get would have answered. The namespace is ignored for a kind that has none.
@@ -59,6 +65,16 @@ impl Moment {
         let resource = naming::resource_of::<K>(&self.head)?;
         let version = self.find(&resource, namespace, name)?;
         typed(&self.as_then(resource), &version)
+    }
+
+    /// Like `get`, with `None` if there is no such object. An unknown kind is still an error.
+    #[cfg(feature = "kube")]
+    pub fn get_opt<K>(&self, namespace: &str, name: &str) -> Result<Option<K>>
+    where
+        K: kube::Resource<DynamicType = ()> + serde::de::DeserializeOwned,
+    {
+        let resource = self.as_then(naming::resource_of::<K>(&self.head)?);
+        self.view.get(&naming::key_of(&resource, namespace, name)).map(|version| typed(&resource, &version)).transpose()
     }
 
     /// The objects of a kind in one namespace, or in all if that is `""`.

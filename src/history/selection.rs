@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, sync::Arc};
 
-use super::{Blame, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schema_of, typed_path::TypedPath};
+use super::{Blame, Clients, Moment, ObjectDiff, blame, naming, noise::Noise, shape::schema_of, typed_path::TypedPath};
 use crate::{
     Error, Result,
     api::collection_of,
@@ -25,6 +25,7 @@ pub struct History {
     /// How many entries of the log come before the range, at the least.
     skipped: usize,
     filters: Vec<Filter>,
+    clients: Clients,
 }
 
 /// What came of a write, without the details.
@@ -54,7 +55,19 @@ enum Filter {
 
 impl History {
     pub(crate) fn new(view: View) -> History {
-        History { head: view.clone(), view, after: Revision(0), skipped: 0, filters: Vec::new() }
+        History {
+            head: view.clone(),
+            view,
+            after: Revision(0),
+            skipped: 0,
+            filters: Vec::new(),
+            clients: Clients::default(),
+        }
+    }
+
+    /// With actors that are known even if they never wrote.
+    pub(crate) fn knowing(self, clients: Clients) -> History {
+        History { clients, ..self }
     }
 
     /// What happened between two moments. Unlike a revision, a moment also counts the writes that changed nothing.
@@ -107,7 +120,7 @@ impl History {
         self.with(Filter::Namespace(namespace.into()))
     }
 
-    /// Only what one actor sent.
+    /// Only what one actor sent. That is the name that its client was given, and not its field manager.
     #[must_use]
     pub fn actor(&self, actor: &str) -> History {
         self.with(Filter::Actor(actor.into()))
@@ -155,7 +168,7 @@ impl History {
 
     /// The cluster just after a revision, which may lie outside the selected range.
     pub fn at(&self, revision: impl Into<Revision>) -> Result<Moment> {
-        Moment::at(self.head.clone(), revision.into())
+        Ok(Moment::at(self.head.clone(), revision.into())?.knowing(self.clients.clone()))
     }
 
     /// How the selected objects differ between two revisions, in either order. The two take the place of the selected
@@ -299,6 +312,24 @@ impl History {
 
     pub(super) fn transition(&self, event: &Event) -> Option<Transition> {
         Some(self.head.transition(self.head.at(event.revision()?)?.last(&event.key)?))
+    }
+
+    /// Fails if an actor that was asked for has no client and never wrote, in or outside the selected range.
+    pub(super) fn check_actors(&self) -> Result<()> {
+        for filter in &self.filters {
+            if let Filter::Actor(name) = filter
+                && !self.clients.may_have(name)
+            {
+                let entries = self.head.entries_from(0);
+                let writers = entries.iter().filter_map(Entry::as_event).map(|event| &event.actor);
+                let known: BTreeSet<_> = writers.chain(self.clients.names()).collect();
+                if !known.contains(name) {
+                    let known = known.iter().map(ToString::to_string).collect();
+                    return Err(Error::UnknownActor { name: name.to_string(), known }.raised());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// All that is known, with no range or filter.

@@ -24,6 +24,7 @@ use translate::Translator;
 use super::{Harness, Patience, saving};
 use crate::{
     Error, Result,
+    history::Clients,
     log::{Event, Revision, Settings},
     projection::View,
     store::{Clock, Handler, Reach, Store, Tape},
@@ -60,6 +61,7 @@ struct Resent {
 #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the library prints nothing"))]
 pub(crate) struct Played {
     pub live: View,
+    pub clients: Clients,
     /// What the update accepted.
     pub accepted: Option<Divergence>,
     /// The deletes that may have been the subject's, and that it did not make.
@@ -129,7 +131,7 @@ impl Plan {
             (Some(_), Some(path)) => self.rewrite(path, &live)?,
             (None, _) => {}
         }
-        Ok(Played { live, accepted: first, unclaimed })
+        Ok(Played { live, clients: harness.clients(), accepted: first, unclaimed })
     }
 
     fn rewrite(&self, path: &Path, live: &View) -> Result<()> {
