@@ -6,7 +6,7 @@ use crate::{Fault, History, Moment, Result};
 impl Cluster {
     /// Arms a fault. [`History::faults`] lists each time that one has struck.
     pub fn inject(&self, fault: Fault) -> Result<()> {
-        self.harness.faults.inject(fault)
+        self.harness.faults.inject_for_test(fault)
     }
 
     /// Kills the controller that was run as `actor`, and starts it again a second later. No client of the old
@@ -22,7 +22,7 @@ impl Cluster {
         let start = self.store.head();
         self.crash(actor)?;
         self.settle().await?;
-        Ok(History::between(&start, self.store.whole()?).actor(actor))
+        Ok(self.history_since(&start)?.actor(actor))
     }
 
     /// From now on, `holds` must be true after every change and whenever the cluster is quiet, or else

@@ -15,6 +15,7 @@ pub(crate) mod saving;
 mod settle;
 mod sockets;
 pub(crate) mod stand_ins;
+mod stuck;
 mod tracer;
 
 pub use controllers::Running;

@@ -26,7 +26,9 @@ const POLLING_HORIZONS: u32 = 5;
 
 impl Harness {
     pub(crate) async fn settle(&self) -> Result<()> {
-        self.wait(None, || false).await
+        self.wait(None, || false).await?;
+        self.check_refusals()?;
+        self.faults.check_targets(&self.clients())
     }
 
     /// Lets `duration` pass on tokio's clock, with everything that falls due on the way.

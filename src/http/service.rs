@@ -19,7 +19,7 @@ use super::{
     documents, faulty,
     respond::{self, Response},
     route::{self, NoRoute, Route},
-    verbs::{Exchange, header},
+    verbs::{Exchange, collection_read, header},
 };
 use crate::{
     api::{Status, User, Write, auth::is_question},
@@ -126,6 +126,21 @@ impl Service {
             route => documents::answer(&head, request, route),
         }
     }
+
+    /// Reads are not in the log, so this is how a test learns that a controller cannot list or watch.
+    #[cold]
+    fn note_refusal(&self, request: &Parts, status: &Status) {
+        // A reconcile may look for an optional kind each time, and go on without it.
+        let counts = status.code() == 403 || (status.code() == 404 && self.store.current_reconcile().is_none());
+        if let Some(life) = self.life.as_ref().filter(|_| counts)
+            && let Some(read) = collection_read(request)
+        {
+            let (user, request) = (self.user.clone(), request.clone());
+            life.note_refusal(read, status.clone(), self.store.head().revision(), move |view| {
+                authorise(view, &user, &request).1.is_some() || route::route(view, request.uri.path()).is_err()
+            });
+        }
+    }
 }
 
 fn refusal(request: &Parts, status: &Status) -> Response {
@@ -168,8 +183,14 @@ impl<B: http_body::Body + Send + 'static> tower_service::Service<http::Request<B
             let flushed = service.store.flushed().await.map_err(|error| NoRoute::Status(Status::internal(error)));
             Ok(match flushed.and(answer) {
                 Ok(response) => response,
-                Err(NoRoute::Status(status)) => refusal(&request, &status),
-                Err(NoRoute::Plain) => respond::text(404, "404 page not found\n"),
+                Err(NoRoute::Status(status)) => {
+                    service.note_refusal(&request, &status);
+                    refusal(&request, &status)
+                }
+                Err(NoRoute::Plain) => {
+                    service.note_refusal(&request, &Status::new(404, "NotFound", "404 page not found"));
+                    respond::text(404, "404 page not found\n")
+                }
             })
         })
     }

@@ -40,6 +40,24 @@ pub(super) fn header(request: &http::request::Parts, name: header::HeaderName) -
     request.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("")
 }
 
+/// A list or watch in words that its retries share, such as `watch of /api/v1/secrets`. Its kind need not exist.
+pub(super) fn collection_read(request: &http::request::Parts) -> Option<String> {
+    let (path, query) = (request.uri.path(), Query::of(request.uri.path_and_query()?.as_str()));
+    let segments: Vec<_> = path.trim_matches('/').split('/').collect();
+    let (["api", _, rest @ ..] | ["apis", _, _, rest @ ..]) = segments.as_slice() else { return None };
+    let verb = match rest {
+        _ if request.method != Method::GET => return None,
+        ["namespaces", _, "status" | "finalize"] => return None,
+        ["watch", _] | ["watch", "namespaces", _, _] => "watch",
+        [_] | ["namespaces", _, _] if query.flag("watch") == Some(true) => "watch",
+        [_] | ["namespaces", _, _] => "list",
+        _ => return None,
+    };
+    let selectors = ["labelSelector", "fieldSelector"].map(|key| query.text(key));
+    let given = selectors.iter().filter(|selector| !selector.is_empty());
+    Some(given.fold(format!("{verb} of {path}"), |words, selector| format!("{words} with {selector}")))
+}
+
 impl Exchange<'_> {
     pub(super) async fn answer(&mut self, target: Target, is_watch: bool) -> Result<Response, Status> {
         self.warnings.extend(read::deprecation(&target));

@@ -1,16 +1,21 @@
 //! Where a test's faults and checks reach into requests. The harness fills this in.
 
-use std::sync::{
-    Arc, Weak,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
+use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
 use super::Store;
 use crate::{
-    api::Write,
+    api::{Status, Write},
     log::{FaultKind, Revision},
+    projection::View,
     value::Str,
 };
 
@@ -47,9 +52,37 @@ impl Store {
 pub(crate) struct Life {
     is_over: AtomicBool,
     signal: Notify,
+    /// Its lists and watches that were forbidden or not found, by request.
+    refusals: Mutex<BTreeMap<String, Refusal>>,
+}
+
+/// The last refusal of one request.
+#[derive(Clone)]
+pub(crate) struct Refusal {
+    pub tries: usize,
+    pub status: Status,
+    pub revision: Revision,
+    /// Whether it would be refused at another moment. Asking this later spares requests that succeed all bookkeeping.
+    pub holds_at: Arc<dyn Fn(&View) -> bool + Send + Sync>,
 }
 
 impl Life {
+    pub(crate) fn note_refusal(
+        &self,
+        request: String,
+        status: Status,
+        revision: Revision,
+        holds_at: impl Fn(&View) -> bool + Send + Sync + 'static,
+    ) {
+        let mut refusals = self.refusals.lock();
+        let tries = refusals.get(&request).map_or(0, |earlier| earlier.tries) + 1;
+        refusals.insert(request, Refusal { tries, status, revision, holds_at: Arc::new(holds_at) });
+    }
+
+    pub(crate) fn refusals(&self) -> BTreeMap<String, Refusal> {
+        self.refusals.lock().clone()
+    }
+
     pub(crate) fn end(&self) {
         self.is_over.store(true, Ordering::SeqCst);
         self.signal.notify_waiters();

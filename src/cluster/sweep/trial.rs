@@ -55,7 +55,7 @@ impl Stage<'_> {
         on_paused_clock(async {
             let (cluster, began) = (self.new_cluster(windows), Instant::now());
             cluster.harness.faults.begin_trial();
-            faults.iter().try_for_each(|fault| cluster.inject(fault.clone()))?;
+            faults.iter().try_for_each(|fault| cluster.harness.faults.inject(fault.clone()))?;
             let mut reported = BTreeSet::new();
             let run = async {
                 in_time(&cluster, (self.scenario)(cluster.clone())).await?;

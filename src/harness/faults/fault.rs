@@ -113,7 +113,7 @@ impl Fault {
         Fault::new(FaultKind::WatchExpiry)
     }
 
-    /// Strikes only this actor.
+    /// Strikes only this actor. [`settle`](crate::Cluster::settle) fails while it has no client.
     pub fn actor(self, actor: &str) -> Fault {
         Fault { actor: Some(actor.into()), ..self }
     }

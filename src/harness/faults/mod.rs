@@ -20,6 +20,7 @@ use super::{invariants::Invariants, reconciles::Reconciles};
 use crate::{
     Error, Result,
     api::Write,
+    history::Clients,
     log::{FaultKind, Marker, ObjectKey, Revision, Strike},
     store::{Disruption, Life, Meddler, Store},
     value::Str,
@@ -40,6 +41,8 @@ pub(crate) struct Faults {
 #[derive(Default)]
 struct State {
     armed: Vec<Armed>,
+    /// The actors that the test's own faults name. A sweep's or a replay's may come before their controller.
+    targets: BTreeSet<Str>,
     /// The present incarnation of each controller that can be started again.
     lives: Vec<(Str, Arc<Life>)>,
     /// When the last delay or downtime ends.
@@ -82,6 +85,21 @@ impl Faults {
         Ok(())
     }
 
+    /// Like `inject`, for a fault whose actor a person has typed.
+    pub(crate) fn inject_for_test(self: &Arc<Self>, fault: Fault) -> Result<()> {
+        let target = fault.actor.clone();
+        self.inject(fault).map(|()| self.state.lock().targets.extend(target))
+    }
+
+    /// Fails if one of the test's faults names an actor that has no client.
+    pub(super) fn check_targets(&self, clients: &Clients) -> Result<()> {
+        let Some(actor) = self.state.lock().targets.iter().find(|it| !clients.may_have(it)).cloned() else {
+            return Ok(());
+        };
+        let known = Vec::from_iter(clients.names());
+        Err(Error::BadFault(format!("its actor {actor:?} has no client; these have one: {known:?}")).raised())
+    }
+
     /// From now on, notes what watches report, and keeps the cluster from being quiet while a retry is owed.
     pub(crate) fn begin_trial(self: &Arc<Self>) {
         self.state.lock().reported = Some(BTreeSet::new());
@@ -97,6 +115,11 @@ impl Faults {
         self.state.lock().lives.iter().map(|(actor, _)| actor.clone()).collect()
     }
 
+    /// The controllers that are neither stopped nor down.
+    pub(super) fn running(&self) -> Vec<(Str, Arc<Life>)> {
+        self.state.lock().running().cloned().collect()
+    }
+
     /// Begins an incarnation, in place of the one before.
     pub(super) fn new_life(&self, actor: &Str, previous: Option<&Arc<Life>>) -> Arc<Life> {
         let (life, lives) = (Arc::<Life>::default(), &mut self.state.lock().lives);
@@ -108,8 +131,8 @@ impl Faults {
     pub(crate) fn crash(&self, actor: &str) -> Result<()> {
         let (actor, mut state) = (Str::from(actor), self.state.lock());
         if !state.is_running(&actor) {
-            let running: Vec<_> = state.lives.iter().filter(|it| !it.1.is_over()).map(|(actor, _)| actor).collect();
-            return Err(Error::BadFault(format!("no controller {actor:?} is running; these are: {running:?}")).raised());
+            let running = state.running().map(|(actor, _)| actor.to_string()).collect();
+            return Err(Error::NotRunning { actor: actor.to_string(), running }.raised());
         }
         state.kill(&actor);
         self.mark(FaultKind::Crash, &actor, None, self.store.head().revision()).map_err(Error::Unrecorded)
@@ -135,8 +158,12 @@ impl Faults {
 }
 
 impl State {
+    fn running(&self) -> impl Iterator<Item = &(Str, Arc<Life>)> {
+        self.lives.iter().filter(|(_, life)| !life.is_over())
+    }
+
     fn is_running(&self, actor: &Str) -> bool {
-        self.lives.iter().any(|(name, life)| name == actor && !life.is_over())
+        self.running().any(|(name, _)| name == actor)
     }
 
     fn kill(&mut self, actor: &Str) {
