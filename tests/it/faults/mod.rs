@@ -5,6 +5,7 @@ mod bugs;
 #[allow(dead_code)]
 #[path = "../../../examples/fault_sweep.rs"]
 mod fault_sweep;
+mod mistakes;
 mod on_demand;
 mod postmortem;
 mod reconciles;

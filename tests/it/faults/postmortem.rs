@@ -31,7 +31,7 @@ async fn a_failed_test_leaves_its_recording_and_says_how_to_open_it() -> anyhow:
                 cluster.run("quitter", async |_| ());
                 cluster.settle().await?;
             }
-            _ => {}
+            _ => assert!(cluster.now().get_opt::<Widget>("default", "missing")?.is_none()),
         }
         return Ok(());
     }
