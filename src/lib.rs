@@ -87,8 +87,6 @@ pub use value::{FieldPath, List, Map, Step, Str, Value};
 /// The manual's examples, run as tests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../README.md")]
-    struct Readme;
     #[doc = include_str!("../docs/faults.md")]
     struct Faults;
     #[doc = include_str!("../docs/fidelity.md")]

@@ -13,6 +13,7 @@ mod limits;
 mod operator;
 #[cfg(all(unix, feature = "cli"))]
 mod outer;
+mod readme;
 mod recording;
 mod rewind;
 #[cfg(all(unix, feature = "cli"))]
