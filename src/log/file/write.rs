@@ -2,15 +2,19 @@
 
 use std::{
     fs::File,
-    io::{self, Seek, SeekFrom, Write},
-    path::Path,
+    io::{self, BufReader, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
 };
 
+use same_file::Handle;
 use zstd::stream::write::Encoder;
 
-use super::frame::{Kind, MAGIC, MOST_PLAIN_BYTES, Position, RUN_BYTES};
+use super::frame::{Frames, Kind, MAGIC, MOST_PLAIN_BYTES, Position, RUN_BYTES};
 use crate::{
-    log::{Entry, Journal, page},
+    log::{
+        Entry, Journal,
+        page::{self, Inflater},
+    },
     private_file::Draft,
 };
 
@@ -27,6 +31,7 @@ pub(crate) enum Replace {
 
 /// Writes a recording. The file appears at its path once it holds the first append, which is the history so far.
 pub(crate) struct Recorder {
+    path: PathBuf,
     file: File,
     draft: Option<Draft>,
     /// Just after the last append that succeeded.
@@ -50,8 +55,8 @@ impl Recorder {
         let (mut position, mut framed) = (Position::default(), Vec::new());
         position.put_file_header(&mut framed);
         file.write_all(&framed)?;
-        let (draft, plain) = (Some(draft), Vec::new());
-        Ok(Recorder { file, draft, position, is_ragged: false, is_finished: false, run: None, plain, framed })
+        let (draft, path, plain) = (Some(draft), std::path::absolute(path)?, Vec::new());
+        Ok(Recorder { path, file, draft, position, is_ragged: false, is_finished: false, run: None, plain, framed })
     }
 
     /// Writes a whole recording, which appears at its path complete or not at all.
@@ -111,6 +116,25 @@ impl Recorder {
         Ok(())
     }
 
+    /// Replaces the finished file, which has a frame for each write, with one of a third its size that has one for each run.
+    fn repack(&self) -> io::Result<()> {
+        let mut frames = Frames::open(BufReader::new(File::open(&self.path)?)).map_err(io::Error::other)?;
+        let (mut packed, mut run) = (Recorder::create(&self.path, Replace::Recording)?, Inflater::new()?);
+        while let Some(frame) = frames.next().map_err(io::Error::other)? {
+            if frame.kind != Kind::More && !run.plain.is_empty() {
+                packed.plain = std::mem::replace(&mut run, Inflater::new()?).plain;
+                packed.put_plain()?;
+            }
+            run.take(&frame.payload, usize::MAX)?;
+        }
+        // Somebody may have moved the file, and put another in its place.
+        if Handle::from_path(&self.path)? == Handle::from_file(self.file.try_clone()?)? {
+            packed.finish()
+        } else {
+            Ok(())
+        }
+    }
+
     fn trim(&mut self) -> io::Result<()> {
         if self.is_ragged {
             self.file.set_len(self.position.offset)?;
@@ -133,6 +157,7 @@ impl Journal for Recorder {
         self.put_frame(Kind::End, &[])?;
         self.is_finished = true;
         self.file.sync_all()?;
-        self.draft.take().map_or(Ok(()), Draft::publish)
+        // The file is complete as it is, so a failure to repack it loses nothing.
+        self.draft.take().map_or_else(|| self.repack().or(Ok(())), Draft::publish)
     }
 }

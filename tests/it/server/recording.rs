@@ -4,6 +4,7 @@ use std::{fs, sync::Arc};
 
 use anyhow::Result;
 use kube_rewind::{Cluster, Error, Event, Recording};
+use same_file::Handle;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -17,24 +18,34 @@ async fn names_in(recording: &Recording) -> Result<Vec<String>> {
     names(&recording.fork(recording.revision())?.client("test")).await
 }
 
-/// Four namespaces, then a frame for each of three ConfigMaps.
-async fn small_recording() -> Result<Vec<u8>> {
+/// Four namespaces and then three ConfigMaps: with a frame for each as it was recorded, and after a clean stop.
+async fn small_recording() -> Result<[Vec<u8>; 2]> {
     let folder = tempdir()?;
     Cluster::new().save(folder.path().join("new.rewind"))?;
     let (server, client) = Process::serve(folder.path(), "--from new.rewind --at 4 --record a.rewind").await?;
     for name in ["a", "b", "c"] {
         create(&client, name, "text").await?;
     }
+    let unfinished = fs::read(folder.path().join("a.rewind"))?;
     server.stop("TERM").await?;
-    Ok(fs::read(folder.path().join("a.rewind"))?)
+    Ok([unfinished, fs::read(folder.path().join("a.rewind"))?])
 }
 
 #[tokio::test]
 async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error() -> Result<()> {
-    let (bytes, folder) = (small_recording().await?, tempdir()?);
+    let [unfinished, packed] = small_recording().await?;
+    assert_eq!(prefixes_after_damage(&unfinished)?, [0, 4, 5, 6]);
+    assert_eq!(prefixes_after_damage(&packed)?, [0, 7]);
+    assert!(packed.len() < unfinished.len());
+    Ok(())
+}
+
+/// How many events the file has when it is cut anywhere.
+fn prefixes_after_damage(bytes: &[u8]) -> Result<Vec<usize>> {
+    let folder = tempdir()?;
     let path = folder.path().join("a.rewind");
     let open = |bytes: &[u8]| fs::write(&path, bytes).map(|()| Recording::open(&path));
-    let (whole, mut lengths) = (events(&open(&bytes)??), Vec::new());
+    let (whole, mut lengths) = (events(&open(bytes)??), Vec::new());
 
     for place in 0..bytes.len() {
         match open(&bytes[..place])? {
@@ -46,7 +57,7 @@ async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error
             }
             Err(error) => assert!(place < 16, "only a cut in the header is an error: {error}"),
         }
-        let mut flipped = bytes.clone();
+        let mut flipped = bytes.to_vec();
         flipped[place] ^= 1 << (place % 8);
         match open(&flipped)? {
             Err(Error::NotRecording { .. }) => assert!(place < 8),
@@ -55,7 +66,21 @@ async fn truncating_or_flipping_any_byte_gives_a_correct_prefix_or_a_clear_error
         }
     }
     lengths.dedup();
-    assert_eq!(lengths, [0, 4, 5, 6, 7]);
+    Ok(lengths)
+}
+
+#[tokio::test]
+async fn a_stop_leaves_alone_another_recording_that_took_the_place_of_its_own() -> Result<()> {
+    let folder = tempdir()?;
+    let [path, moved] = ["a.rewind", "moved.rewind"].map(|name| folder.path().join(name));
+    let (server, client) = Process::serve(folder.path(), "--record a.rewind").await?;
+    fs::rename(&path, &moved)?;
+    Cluster::new().save(&path)?;
+    let other = Handle::from_path(&path)?;
+    create(&client, "a", "").await?;
+    server.stop("TERM").await?;
+    assert_eq!(Handle::from_path(&path)?, other);
+    assert_eq!(names_in(&Recording::open(&moved)?).await?, ["a"]);
     Ok(())
 }
 
@@ -79,7 +104,7 @@ async fn a_write_that_does_not_fit_on_the_disk_is_refused_and_harms_nothing() ->
 
 #[tokio::test]
 async fn verify_reports_an_intact_file_a_torn_one_and_a_damaged_one() -> Result<()> {
-    let (mut bytes, folder) = (small_recording().await?, tempdir()?);
+    let ([_, mut bytes], folder) = (small_recording().await?, tempdir()?);
     let (path, end) = (folder.path().join("a.rewind"), bytes.len() - 13);
 
     fs::write(&path, &bytes)?;
