@@ -176,7 +176,8 @@ pub struct Change {
     pub revision: Revision,
     /// Whether the object came, changed or went.
     pub effect: Effect,
-    pub(crate) deltas: Stowed<Deltas>,
+    /// Boxed, so that an event whose deltas are stowed is small.
+    pub(crate) deltas: Stowed<Box<Deltas>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

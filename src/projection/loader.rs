@@ -19,7 +19,8 @@ const MOST_TEXTS: usize = 8;
 pub(crate) struct Loader {
     timeline: Arc<Timeline>,
     objects: FxHashMap<ObjectKey, Box<Object>>,
-    /// The last new object of each collection. The next one tends to be much the same, and shares what is.
+    /// In each collection, the last object that was new or got a new owner. The next tends to be much the same, and
+    /// shares what is.
     newest: FxHashMap<Collection, Parts>,
 }
 
@@ -56,10 +57,11 @@ impl Loader {
             }
         };
         object.share_texts(event);
+        let owners = object.parts.ownership.len();
         let folded = event.change().map(|change| object.parts.fold(change));
         folded.transpose().map_err(|_| FoldError::Mismatch(revision, Box::new(event.key.clone())))?;
         object.unkept = if event.stow_deltas() { (object.unkept + 1) % MOST_UNKEPT } else { 0 };
-        if effect == Effect::Created && object.unkept > 0 {
+        if (effect == Effect::Created || object.parts.ownership.len() > owners) && object.unkept > 0 {
             let newest = self.newest.entry(event.key.collection.clone()).or_default();
             object.parts.object.share_with(&newest.object);
             object.parts.ownership.share_with(&newest.ownership);

@@ -38,12 +38,13 @@ impl Parts {
             ),
         };
         let effect = if old.is_some() { Effect::Modified } else { Effect::Created };
-        (deltas != Deltas::default()).then(|| Change { revision, effect, deltas: deltas.into() })
+        (deltas != Deltas::default()).then(|| Change { revision, effect, deltas: Box::new(deltas).into() })
     }
 
     /// Changes in place what nothing else shares, and copies the rest of what the change touches.
     pub(super) fn fold(&mut self, change: &Change) -> Result<(), Mismatch> {
-        change.deltas.peek(|Deltas { object, status, ownership }| {
+        change.deltas.peek(|deltas| {
+            let Deltas { object, status, ownership } = &**deltas;
             if let Some(delta) = object {
                 delta.apply(&mut self.object)?;
             }
@@ -67,22 +68,24 @@ impl Parts {
 }
 
 /// A version's parts, which in a long recording are folded when they are first read.
-pub(crate) enum Folded {
-    Now(Parts),
-    /// The event's change is known to fit the version before it.
-    Later {
-        live: Option<Arc<Version>>,
-        event: Arc<Event>,
-        parts: OnceLock<Box<Parts>>,
-    },
+pub(crate) struct Folded {
+    parts: OnceLock<Box<Parts>>,
+    /// If they are left for later, the event whose change is known to fit the version before it, and that version.
+    source: Option<(Arc<Event>, Option<Arc<Version>>)>,
 }
 
 impl Folded {
+    pub(super) fn now(parts: Parts) -> Folded {
+        Folded { parts: Box::new(parts).into(), source: None }
+    }
+
+    pub(super) fn later(event: Arc<Event>, live: Option<Arc<Version>>) -> Folded {
+        Folded { parts: OnceLock::new(), source: Some((event, live)) }
+    }
+
     /// Spares the fold, where its result is at hand.
     pub(super) fn offer(&self, folded: Parts) {
-        if let Folded::Later { parts, .. } = self {
-            parts.get_or_init(|| Box::new(folded));
-        }
+        self.parts.get_or_init(|| Box::new(folded));
     }
 }
 
@@ -90,12 +93,10 @@ impl Deref for Folded {
     type Target = Parts;
 
     fn deref(&self) -> &Parts {
-        match self {
-            Folded::Now(parts) => parts,
-            Folded::Later { live, event, parts } => parts.get_or_init(|| {
-                let parts = event.change().and_then(|change| Parts::after(live.as_deref(), change).ok());
-                Box::new(parts.expect("the change was folded when the log was loaded"))
-            }),
-        }
+        self.parts.get_or_init(|| {
+            let parts =
+                self.source.as_ref().and_then(|(event, live)| Parts::after(live.as_deref(), event.change()?).ok());
+            Box::new(parts.expect("the change was folded when the log was loaded"))
+        })
     }
 }

@@ -1,6 +1,9 @@
 //! One object as one change left it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -20,17 +23,15 @@ pub(crate) struct Version {
     pub parts: Folded,
     /// How many objects have been created under this key, this one included.
     pub incarnation: u32,
-    encoded: Mutex<Encoded>,
+    /// Only current versions keep what they are encoded as, so history stays small.
+    is_current: AtomicBool,
+    encoded: Mutex<Option<Box<Encoded>>>,
     /// If this is a CRD, what it serves.
     definition: OnceLock<Box<Definition>>,
 }
 
-/// The JSON and protobuf that get, list and watch share. Only current versions keep theirs, so history stays small.
-enum Encoded {
-    NotYet,
-    As(Box<(Arc<Resource>, [Option<Bytes>; 2])>),
-    Superseded,
-}
+/// The JSON and protobuf that get, list and watch share.
+type Encoded = (Arc<Resource>, [Option<Bytes>; 2]);
 
 impl Version {
     /// The version that `event` makes of the `last` one under its key.
@@ -52,13 +53,13 @@ impl Version {
         if live.is_some() == is_new {
             return Err(Mismatch);
         }
-        let later = || Folded::Later { live, event: event.clone(), parts: OnceLock::new() };
         Ok(Version {
             revision: change.revision,
             event: event.clone(),
-            parts: parts.map_or_else(later, Folded::Now),
+            parts: parts.map_or_else(|| Folded::later(event.clone(), live), Folded::now),
             incarnation,
-            encoded: Mutex::new(if change.effect == Effect::Deleted { Encoded::Superseded } else { Encoded::NotYet }),
+            is_current: (change.effect != Effect::Deleted).into(),
+            encoded: Mutex::default(),
             definition: OnceLock::new(),
         })
     }
@@ -66,9 +67,10 @@ impl Version {
     /// This version in another form, to answer with.
     pub(crate) fn showing(&self, parts: Parts) -> Version {
         Version {
-            parts: Folded::Now(parts),
+            parts: Folded::now(parts),
             event: self.event.clone(),
-            encoded: Mutex::new(Encoded::Superseded),
+            is_current: false.into(),
+            encoded: Mutex::default(),
             definition: OnceLock::new(),
             ..*self
         }
@@ -113,23 +115,18 @@ impl Version {
 
     /// This version's JSON or protobuf as `resource` serves it.
     pub(crate) fn encoded(&self, resource: &Arc<Resource>, is_protobuf: bool, encode: impl FnOnce() -> Bytes) -> Bytes {
-        let (mut encoded, place) = (self.encoded.lock(), usize::from(is_protobuf));
-        match &mut *encoded {
-            Encoded::As(cached) if Arc::ptr_eq(&cached.0, resource) => {
-                cached.1[place].get_or_insert_with(encode).clone()
-            }
-            Encoded::Superseded => encode(),
-            _ => {
-                let mut both = [None, None];
-                let bytes = both[place].insert(encode()).clone();
-                *encoded = Encoded::As(Box::new((resource.clone(), both)));
-                bytes
-            }
+        let mut encoded = self.encoded.lock();
+        if !self.is_current.load(Relaxed) {
+            return encode();
         }
+        encoded.take_if(|cached| !Arc::ptr_eq(&cached.0, resource));
+        let (_, both) = &mut **encoded.get_or_insert_with(|| Box::new((resource.clone(), [None, None])));
+        both[usize::from(is_protobuf)].get_or_insert_with(encode).clone()
     }
 
     pub(super) fn supersede(&self) {
-        *self.encoded.lock() = Encoded::Superseded;
+        self.is_current.store(false, Relaxed);
+        self.encoded.lock().take();
     }
 
     pub(crate) fn definition(&self) -> &Definition {
