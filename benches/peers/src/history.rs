@@ -14,7 +14,7 @@ use crate::{
     servers::binary,
 };
 
-const COMMANDS: [&str; 7] = [
+const COMMANDS: [&str; 10] = [
     "blame run.rewind deploy/web-7",
     "blame run.rewind deploy/web-7 --field .spec.replicas",
     "get run.rewind deploy/web-7 --at 40000",
@@ -22,6 +22,9 @@ const COMMANDS: [&str; 7] = [
     "log run.rewind",
     "explain run.rewind",
     "view run.rewind --out page.html",
+    "verify run.rewind",
+    "export run.rewind -o lines --overwrite",
+    "import lines -o back.rewind --overwrite",
 ];
 
 pub fn open(path: &str) -> Result<()> {

@@ -3,6 +3,10 @@
 use std::{fs, path::Path};
 
 use anyhow::{Result, ensure};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, copy_bidirectional},
+    net::{TcpListener, TcpStream},
+};
 
 use crate::server::process::{Process, command, create, failure, names};
 
@@ -33,6 +37,35 @@ async fn a_served_cluster_is_recorded_until_a_signal_and_can_be_served_again() -
     let (_server, client) = Process::serve(folder, &format!("--from r --at source:{version}")).await?;
     create(&client, "c", "three").await?;
     assert_eq!(names(&client).await?, ["a", "c"]);
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cluster_that_only_its_proxy_can_reach_is_recorded() -> Result<()> {
+    let (folder, proxy) = (tempfile::tempdir()?, TcpListener::bind("127.0.0.1:0").await?);
+    let folder = folder.path();
+    let (_server, client) = Process::serve(folder, "").await?;
+    create(&client, "a", "one").await?;
+    let direct = fs::read_to_string(folder.join("kubeconfig"))?;
+    let address = direct.lines().find_map(|line| line.split_once("https://")).unwrap().1.to_owned();
+    let port = proxy.local_addr()?.port();
+    let hidden = format!("127.0.0.2:{port}\n    tls-server-name: localhost\n    proxy-url: http://127.0.0.1:{port}");
+    fs::write(folder.join("proxied"), direct.replace(&address, &hidden))?;
+    tokio::spawn(async move {
+        while let Ok((socket, _)) = proxy.accept().await {
+            let (mut socket, mut server) = (BufReader::new(socket), TcpStream::connect(&address).await.unwrap());
+            tokio::spawn(async move {
+                while socket.read_line(&mut String::new()).await? > "\r\n".len() {}
+                socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+                copy_bidirectional(&mut socket, &mut server).await
+            });
+        }
+    });
+
+    let mut record = command(folder, "record --kubeconfig proxied -n default --kinds cm --seconds 0 -o r");
+    let recorded = record.env_remove("NO_PROXY").env_remove("no_proxy").output()?;
+    assert!(recorded.status.success(), "{}", String::from_utf8_lossy(&recorded.stderr));
+    assert!(output(folder, "get r cm/a")?.contains("text: one"));
     Ok(())
 }
 
