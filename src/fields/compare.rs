@@ -3,7 +3,8 @@
 use super::{
     FieldSet,
     items::{granular_list, granular_map, sorted_items},
-    set::{Builder, Like, children, field_key, leaf},
+    set::field_key,
+    trie::{Builder, Like, children, leaf},
 };
 use crate::{
     schema::{ListSchema, Schema},

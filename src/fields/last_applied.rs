@@ -1,6 +1,6 @@
 //! The upgrade from kubectl's client-side apply, which keeps what it applied in an annotation.
 
-use super::{FieldSet, compare::compare, conform::misfits, extract::fields_of, set::Like};
+use super::{FieldSet, compare::compare, conform::misfits, extract::fields_of, trie::Like};
 use crate::{
     schema::Schema,
     value::{Value, json},

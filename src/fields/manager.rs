@@ -10,7 +10,7 @@ use super::{
     last_applied::{self, KUBECTL},
     merge::merge,
     prune::{prune, without},
-    set::Like,
+    trie::Like,
 };
 use crate::{
     schema::{Schema, SchemaRef},

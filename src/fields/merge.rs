@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::items::{granular_list, granular_map, have_one_key, item_key};
 use crate::{
     schema::{ListSchema, Schema},
-    value::{List, Str, Value},
+    value::{List, Map, Str, Value},
 };
 
 /// The merged value, or `None` if that equals `live`.
@@ -13,9 +13,9 @@ pub(super) fn merge(live: &Value, applied: &Value, schema: &Schema) -> Option<Va
     match applied {
         _ if applied.shares(live) => None,
         Value::Map(_) | Value::Null if let Some(object) = granular_map(live, schema) => {
-            let mut merged: Option<Value> = None;
+            let (mut merged, mut member) = (None::<Value>, Map::in_order(live.as_map()));
             for (name, applied) in applied.entries() {
-                let child = match live.get(name) {
+                let child = match member(name) {
                     Some(live @ (Value::Map(_) | Value::List(_))) => merge(live, applied, object.member(name)?),
                     live => (live != Some(applied)).then(|| applied.clone()),
                 };

@@ -12,6 +12,7 @@ mod ownership;
 mod prune;
 pub(crate) mod scale;
 mod set;
+mod trie;
 
 pub(crate) use compare::changed;
 pub(crate) use conflict::Conflicts;

@@ -4,7 +4,8 @@ use super::{
     FieldSet,
     extract::fields_of,
     items::item_key,
-    set::{Builder, Like, children, field_key, is_member},
+    set::field_key,
+    trie::{Builder, Like, children, is_member},
 };
 use crate::{
     schema::{ListType, Schema},

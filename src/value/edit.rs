@@ -81,9 +81,8 @@ impl Value {
         }
         let equal = match (&mut *self, old) {
             (Value::Map(new), Value::Map(old)) => {
-                let same_size = new.len() == old.len();
-                let shared =
-                    |(key, value): (&super::Str, &mut Value)| old.get(key).is_some_and(|o| value.share_with(o));
+                let (same_size, mut old) = (new.len() == old.len(), Map::in_order(Some(old)));
+                let shared = |(key, value): (&super::Str, &mut Value)| old(key).is_some_and(|o| value.share_with(o));
                 new.iter_mut().map(shared).fold(same_size, |all, one| all & one)
             }
             (Value::List(new), Value::List(old)) => {
@@ -104,9 +103,10 @@ impl Value {
         old: &Value,
         mut visit: impl FnMut(Result<&super::Str, usize>, &mut Value, &Value),
     ) {
+        let mut member = Map::in_order(old.as_map());
         match self {
             Value::Map(map) => map.iter_mut().for_each(|(key, value)| {
-                let old = &old[key.as_str()];
+                let old = member(key).unwrap_or_default();
                 if !value.shares(old) {
                     visit(Ok(key), value, old);
                 }

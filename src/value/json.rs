@@ -10,7 +10,7 @@ use serde::{
 
 use super::{
     Value,
-    codec::{Builder, Reading},
+    reading::{Builder, Reading},
 };
 
 /// A parsed document. The last of two equal keys has won.

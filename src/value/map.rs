@@ -128,7 +128,24 @@ impl Map {
         })
     }
 
-    pub(super) fn position(&self, key: &str) -> Option<usize> {
+    /// Like `get`, for many keys in order: each is looked for first just after the one before.
+    pub(crate) fn in_order<'a>(map: Option<&'a Map>) -> impl FnMut(&str) -> Option<&'a Value> {
+        let mut next = 0;
+        move |key| {
+            let place = map?.position_near(next, key)?;
+            next = place + 1;
+            Some(&map?.0[place].1)
+        }
+    }
+
+    pub(super) fn position_near(&self, likely: usize, key: &str) -> Option<usize> {
+        match self.0.get(likely) {
+            Some((have, _)) if is_same_key(have, key) => Some(likely),
+            _ => self.position(key),
+        }
+    }
+
+    fn position(&self, key: &str) -> Option<usize> {
         if self.0.len() <= SCAN_LIMIT {
             self.0.iter().position(|(have, _)| is_same_key(have, key))
         } else {

@@ -6,6 +6,7 @@ mod edit;
 pub(crate) mod json;
 mod map;
 mod path;
+mod reading;
 mod tree;
 pub(crate) mod yaml;
 

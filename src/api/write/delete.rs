@@ -108,7 +108,8 @@ fn options(tx: &mut Transaction) -> Result<Value, Status> {
             "dryRun" => &query.0["dryRun"],
             "propagationPolicy" => &query.0["propagationPolicy"],
             "gracePeriodSeconds" => query.int("gracePeriodSeconds")?,
-            "orphanDependents" => query.flag("orphanDependents"), "preconditions" => map! {"resourceVersion" => &query.0["resourceVersion"], "uid" => &query.0["uid"]},
+            "orphanDependents" => query.flag("orphanDependents"),
+            "preconditions" => map! {"resourceVersion" => &query.0["resourceVersion"], "uid" => &query.0["uid"]},
         }
     } else {
         Body::of_object(request, Some("v1"), "DeleteOptions", &Value::Null)?.value

@@ -6,6 +6,7 @@ mod create;
 mod delete;
 mod propose;
 mod seed;
+mod shape;
 mod size;
 mod update;
 mod validate;
