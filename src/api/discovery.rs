@@ -59,7 +59,11 @@ pub(crate) fn resource_list(view: &View, group: &str, version: &str) -> Option<V
         std::iter::once(entry(resource))
             .chain(resource.subresources.iter().map(|part| subresource_entry(resource, part)))
     });
-    let mut list = map! {"kind" => "APIResourceList", "groupVersion" => &resources[0].api_version, "resources" => entries.collect::<Value>()};
+    let mut list = map! {
+        "kind" => "APIResourceList",
+        "groupVersion" => &resources[0].api_version,
+        "resources" => entries.collect::<Value>(),
+    };
     if !group.name.is_empty() {
         list.set("apiVersion", "v1");
     }
@@ -70,7 +74,12 @@ pub(crate) fn resource_list(view: &View, group: &str, version: &str) -> Option<V
 pub(crate) fn aggregated(view: &View, is_core: bool) -> Value {
     let groups = groups(view);
     let items: Value = groups.iter().filter(|group| group.name.is_empty() == is_core).map(Group::aggregate).collect();
-    map! {"apiVersion" => "apidiscovery.k8s.io/v2", "kind" => "APIGroupDiscoveryList", "metadata" => map! {}, "items" => items}
+    map! {
+        "apiVersion" => "apidiscovery.k8s.io/v2",
+        "kind" => "APIGroupDiscoveryList",
+        "metadata" => map! {},
+        "items" => items,
+    }
 }
 
 impl Group {
@@ -84,11 +93,16 @@ impl Group {
             let resources: Value = resources.iter().map(|resource| aggregated_entry(resource)).collect();
             map! {"freshness" => "Current", "resources" => resources, "version" => version}
         };
-        map! {"metadata" => without_empty(map! {"name" => &self.name}), "versions" => Value::from_iter(self.versions.iter().map(version))}
+        map! {
+            "metadata" => without_empty(map! {"name" => &self.name}),
+            "versions" => Value::from_iter(self.versions.iter().map(version)),
+        }
     }
 
     fn summary(&self) -> Value {
-        let version = |(version, resources): &(Str, Vec<Arc<Resource>>)| map! {"groupVersion" => &resources[0].api_version, "version" => version};
+        let version = |(version, resources): &(Str, Vec<Arc<Resource>>)| {
+            map! {"groupVersion" => &resources[0].api_version, "version" => version}
+        };
         let versions: Value = self.versions.iter().map(version).collect();
         map! {"name" => &self.name, "preferredVersion" => &versions[0], "versions" => versions.clone()}
     }
@@ -142,7 +156,11 @@ fn aggregated_entry(resource: &Resource) -> Value {
         |(group, version): (&str, &str), kind: &Str| map! {"group" => group, "kind" => kind, "version" => version};
     let subresource = |part: &Subresource| {
         let place = if part.version.is_empty() { own } else { (&*part.group, &*part.version) };
-        map! {"responseKind" => kind(place, &part.kind), "subresource" => &part.name, "verbs" => Value::from_iter(&part.verbs)}
+        map! {
+            "responseKind" => kind(place, &part.kind),
+            "subresource" => &part.name,
+            "verbs" => Value::from_iter(&part.verbs),
+        }
     };
     without_empty(map! {
         "resource" => &resource.plural,

@@ -233,7 +233,10 @@ impl OwnershipDelta {
     }
 
     pub(crate) fn apply(&self, ownership: &mut Ownership) -> Result<(), Mismatch> {
-        let stays = |(entry, at): (&EntryDelta, u32)| matches!(entry, EntryDelta::Kept(was) | EntryDelta::Edited(was, ..) if *was == at);
+        let stays = |(entry, place): (&EntryDelta, u32)| match entry {
+            EntryDelta::Kept(was) | EntryDelta::Edited(was, ..) => *was == place,
+            EntryDelta::New(_) => false,
+        };
         if self.0.len() != ownership.len() || !self.0.iter().zip(0..).all(stays) {
             self.rearrange(ownership)?;
         }

@@ -94,11 +94,21 @@ fn review_rules(tx: &mut Transaction, review: Value) -> Result<Reply, Status> {
         let rules = privileges.iter().filter(|_| user.is_master()).chain(grants.rules());
         rules.filter(|rule| !rule[list].is_empty()).collect()
     };
-    let mut status = map! {"incomplete" => false, "nonResourceRules" => with("nonResourceURLs"), "resourceRules" => with("resources")};
+    let mut status = map! {
+        "incomplete" => false,
+        "nonResourceRules" => with("nonResourceURLs"),
+        "resourceRules" => with("resources"),
+    };
     if let Some(problem) = grants.problem() {
         status.set("evaluationError", problem);
     }
     let (api_version, kind) = (&review["apiVersion"], &review["kind"]);
-    let answer = map! {"apiVersion" => api_version, "kind" => kind, "metadata" => map! {}, "spec" => map! {}, "status" => status};
+    let answer = map! {
+        "apiVersion" => api_version,
+        "kind" => kind,
+        "metadata" => map! {},
+        "spec" => map! {},
+        "status" => status,
+    };
     Ok(Reply::Value(201, answer))
 }

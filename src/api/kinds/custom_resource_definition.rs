@@ -58,7 +58,13 @@ fn defaults(crd: &mut Value) {
 
 /// Sets a condition from its type, status, reason and message. Its time moves only with its status.
 pub(in crate::api) fn set_condition(crd: &mut Value, now: &str, [kind, status, reason, message]: [&str; 4]) {
-    let mut condition = map! {"type" => kind, "status" => status, "reason" => reason, "message" => message, "lastTransitionTime" => now};
+    let mut condition = map! {
+        "type" => kind,
+        "status" => status,
+        "reason" => reason,
+        "message" => message,
+        "lastTransitionTime" => now,
+    };
     let conditions = crd.slot("status.conditions").list_mut();
     match conditions.make_mut().iter_mut().find(|have| have["type"] == kind) {
         Some(have) => {

@@ -15,7 +15,13 @@ pub(super) struct PrinterColumn {
 
 /// The columns of one entry of `spec.versions`, up to the first whose path does not parse.
 pub(super) fn columns(version: &Value) -> Vec<PrinterColumn> {
-    let name = map! {"name" => "Name", "type" => "string", "format" => "name", "jsonPath" => ".metadata.name", "description" => ""};
+    let name = map! {
+        "name" => "Name",
+        "type" => "string",
+        "format" => "name",
+        "jsonPath" => ".metadata.name",
+        "description" => "",
+    };
     let age =
         [map! {"name" => "Age", "type" => "date", "jsonPath" => ".metadata.creationTimestamp", "description" => ""}];
     let declared = Some(version["additionalPrinterColumns"].items()).filter(|all| !all.is_empty()).unwrap_or(&age);

@@ -116,7 +116,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Replaces the finished file, which has a frame for each write, with one of a third its size that has one for each run.
+    /// Replaces the finished file, which has a frame for each write, with a smaller one that has one for each run.
     fn repack(&self) -> io::Result<()> {
         let mut frames = Frames::open(BufReader::new(File::open(&self.path)?)).map_err(io::Error::other)?;
         let (mut packed, mut run) = (Recorder::create(&self.path, Replace::Recording)?, Inflater::new()?);
