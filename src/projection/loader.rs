@@ -19,8 +19,8 @@ const MOST_TEXTS: usize = 8;
 pub(crate) struct Loader {
     timeline: Arc<Timeline>,
     objects: FxHashMap<ObjectKey, Box<Object>>,
-    /// In each collection, the last object that was new or got a new owner. The next tends to be much the same, and
-    /// shares what is.
+    /// In each collection, the last new object and the last ownership that grew. The next tend to be much the same,
+    /// and share what is.
     newest: FxHashMap<Collection, Parts>,
 }
 
@@ -61,11 +61,14 @@ impl Loader {
         let folded = event.change().map(|change| object.parts.fold(change));
         folded.transpose().map_err(|_| FoldError::Mismatch(revision, Box::new(event.key.clone())))?;
         object.unkept = if event.stow_deltas() { (object.unkept + 1) % MOST_UNKEPT } else { 0 };
-        if (effect == Effect::Created || object.parts.ownership.len() > owners) && object.unkept > 0 {
+        if object.unkept > 0 && (effect == Effect::Created || object.parts.ownership.len() > owners) {
             let newest = self.newest.entry(event.key.collection.clone()).or_default();
-            object.parts.object.share_with(&newest.object);
             object.parts.ownership.share_with(&newest.ownership);
-            *newest = object.parts.clone();
+            newest.ownership = object.parts.ownership.clone();
+            if effect == Effect::Created {
+                object.parts.object.share_with(&newest.object);
+                newest.object = object.parts.object.clone();
+            }
         }
         let kept = (object.unkept == 0).then(|| object.parts.clone());
         if effect == Effect::Deleted {
