@@ -8,14 +8,16 @@ mod history;
 mod https;
 mod inputs;
 mod measure;
+mod reactions;
 mod samples;
 mod servers;
 mod sizes;
+mod sweep;
 mod verbs;
 
 use anyhow::{Result, bail};
 
-const SECTIONS: [&str; 7] = ["verbs", "inputs", "https", "envtest", "history", "sizes", "folder"];
+const SECTIONS: [&str; 9] = ["verbs", "inputs", "https", "envtest", "history", "sizes", "folder", "reactions", "sweep"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -42,8 +44,18 @@ async fn main() -> Result<()> {
             "history" => history::report().await?,
             "sizes" => sizes::report().await?,
             "folder" => folder::report().await?,
+            "reactions" => paused(reactions::report()).await?,
+            "sweep" => paused(sweep::report()).await?,
             _ => bail!("there is no section {section}; there are {SECTIONS:?}"),
         }
     }
     Ok(())
+}
+
+/// Runs a section on a paused clock, as a controller's test would.
+async fn paused(section: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::time::pause();
+    let outcome = section.await;
+    tokio::time::resume();
+    outcome
 }

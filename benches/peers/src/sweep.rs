@@ -1,7 +1,7 @@
 //! How many runs a second a sweep makes, with an ordinary operator and a scenario of about 20 writes.
 
 #[allow(dead_code)]
-#[path = "../examples/scale_fight/operator.rs"]
+#[path = "../../../examples/scale_fight/operator.rs"]
 mod operator;
 
 use anyhow::Result;
@@ -9,6 +9,8 @@ use kube::api::{Api, DeleteParams, Patch, PatchParams, PostParams};
 use kube_rewind::Cluster;
 use operator::{App, AppSpec, NAME, Replicas};
 use serde_json::json;
+
+use crate::measure::{row, table};
 
 async fn scenario(cluster: Cluster) -> Result<()> {
     cluster.run(NAME, |client| operator::run(client, Replicas::Forced));
@@ -23,19 +25,15 @@ async fn scenario(cluster: Cluster) -> Result<()> {
     Ok(cluster.settle().await?)
 }
 
-#[tokio::main(flavor = "current_thread", start_paused = true)]
-async fn main() -> Result<()> {
-    let combinations = std::env::var("COMBINATIONS").map_or(Ok(2000), |count| count.parse())?;
+pub async fn report() -> Result<()> {
     let cluster = Cluster::builder().crd::<App>().build()?;
     let clean = cluster.fork(cluster.revision())?;
     scenario(clean.clone()).await?;
-    println!("a clean run has {} writes", clean.history().writes().len());
-
-    let cores = std::thread::available_parallelism()?.get();
-    for threads in std::collections::BTreeSet::from([1, cores]) {
-        let swept = cluster.sweep(scenario).combinations(combinations).threads(threads).run()?;
+    table(&[&format!("A sweep of {} writes", clean.history().writes().len()), "Runs a second on each thread"]);
+    for threads in std::collections::BTreeSet::from([1, std::thread::available_parallelism()?.get()]) {
+        let swept = cluster.sweep(scenario).combinations(2000).threads(threads).run()?;
         let rate = (swept.singles + swept.combinations) as f64 / swept.elapsed.as_secs_f64() / threads as f64;
-        println!("{threads} of {cores} cores: {rate:.0} runs a second on each ({swept})");
+        row(&format!("{threads} at a time"), &[rate]);
     }
     Ok(())
 }

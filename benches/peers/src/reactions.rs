@@ -1,6 +1,4 @@
-//! What webhooks and stand-in controllers cost in process: `cargo bench --bench reactions`.
-
-use std::time::Instant;
+//! What webhooks and stand-in controllers cost in process.
 
 use anyhow::{Result, ensure};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::ConfigMap};
@@ -8,40 +6,35 @@ use kube::{Api, ResourceExt};
 use kube_rewind::{Builder, Cluster, StandIn, Webhook};
 use serde_json::{from_value, json};
 
-const CREATES: u32 = 2000;
+use crate::measure::{median, row, table};
 
-#[tokio::main(flavor = "current_thread", start_paused = true)]
-async fn main() -> Result<()> {
+pub async fn report() -> Result<()> {
     let label = Webhook::mutating("label.example.com", async |mut map: ConfigMap| {
         map.labels_mut().insert("seen".into(), "yes".into());
         Ok(map)
     });
     let elsewhere = Webhook::validating("other.example.com", async |_: Deployment, _| Ok(()));
+    table(&["Creating a ConfigMap with", "Median µs"]);
     creates("no webhook", Cluster::builder()).await?;
     creates("a webhook for another kind", Cluster::builder().webhook(elsewhere)).await?;
     creates("a mutating closure", Cluster::builder().webhook(label)).await?;
     creates("all stand-ins", Cluster::builder().stand_ins(StandIn::ALL)).await?;
-    for (deployments, replicas, runs) in [(0, 0, 200), (1, 3, 100), (1, 1000, 1), (300, 3, 1)] {
-        let began = Instant::now();
-        for _ in 0..runs {
-            roll_out(deployments, replicas).await?;
-        }
-        println!(
-            "a new cluster, until {deployments} Deployments of {replicas} pods are ready: {:.2?}",
-            began.elapsed() / runs
-        );
+    table(&["A new cluster, until its pods are ready", "Median ms"]);
+    for (deployments, replicas, runs) in [(1, 3, 100), (1, 1000, 3), (300, 3, 3)] {
+        let time = median(runs, async |_| roll_out(deployments, replicas).await.unwrap()).await;
+        row(&format!("{deployments} Deployments of {replicas}"), &[time / 1000.0]);
     }
     Ok(())
 }
 
 async fn creates(with: &str, builder: Builder) -> Result<()> {
     let cluster = builder.build()?;
-    let (maps, began) = (Api::<ConfigMap>::default_namespaced(cluster.client("bench")), Instant::now());
-    for number in 0..CREATES {
-        let map = from_value(json!({"metadata": {"name": format!("map-{number}")}, "data": {"key": "value"}}))?;
-        maps.create(&Default::default(), &map).await?;
-    }
-    println!("creating a ConfigMap with {with}: {:.1?}", began.elapsed() / CREATES);
+    let maps = Api::<ConfigMap>::default_namespaced(cluster.client("bench"));
+    let create = async |number| {
+        let map = json!({"metadata": {"name": format!("map-{number}")}, "data": {"key": "value"}});
+        maps.create(&Default::default(), &from_value(map).unwrap()).await.unwrap()
+    };
+    row(with, &[median(2000, create).await]);
     Ok(())
 }
 
