@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The sides take turns this often, so that a slow spell of the machine falls on all of them.
-const TURNS: usize = 5;
+const TURNS: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Verb {
