@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use granit_parser::{Event, Parser, ScalarStyle, Tag};
 use rustc_hash::FxHashMap;
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::{MAX_DEPTH, Str, Value};
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use granit_parser::{Event, Parser, ScalarStyle};
 use regex::Regex;
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
 use super::json::Json;
 
