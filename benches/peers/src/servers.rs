@@ -48,6 +48,14 @@ impl Server {
         output(Command::new(REFERENCE).arg("start").arg(server.folder.path()).args(flags)).map(|_| server)
     }
 
+    /// Stops ours cleanly, and leaves its files.
+    pub fn finish(&mut self) -> Result<()> {
+        let ours = self.ours.as_mut().context("it is the reference")?;
+        output(Command::new("sh").args(["-c", "kill $0", &ours.id().to_string()]))?;
+        ensure!(ours.wait()?.success(), "serve failed");
+        Ok(())
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }
