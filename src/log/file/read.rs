@@ -1,13 +1,6 @@
 //! From a file to its entries.
 
-use std::{
-    collections::VecDeque,
-    fmt,
-    fs::File,
-    io::BufReader,
-    path::Path,
-    thread::{self, ScopedJoinHandle},
-};
+use std::{collections::VecDeque, fmt, fs::File, io::BufReader, path::Path, sync::mpsc, thread};
 
 use super::{
     ReadError,
@@ -54,26 +47,52 @@ pub(crate) fn read<E: ToString>(
     };
     // Other threads decode the runs ahead while this one folds. The last, which is all of a small file, needs none.
     let is_finished = thread::scope(|scope| {
-        let (mut run, mut ahead) = (Vec::new(), VecDeque::<ScopedJoinHandle<Decoded>>::new());
-        let wait = |run: ScopedJoinHandle<_>| run.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let (mut run, mut ahead) = (Vec::new(), VecDeque::<Ahead>::new());
         let ending = loop {
             match frames.next() {
                 Ok(Some(frame)) if frame.kind != Kind::End => {
                     if frame.kind == Kind::Start && !run.is_empty() {
                         let whole = std::mem::take(&mut run);
-                        ahead.push_back(thread::Builder::new().spawn_scoped(scope, move || decode(&whole, true))?);
+                        ahead.push_back(Ahead::start(scope, whole)?);
                     }
                     run.push(frame);
                 }
                 ending => break ending,
             }
-            ahead.drain(..ahead.len().saturating_sub(RUNS_AHEAD)).map(wait).try_for_each(&mut fold_run)?;
+            ahead.drain(..ahead.len().saturating_sub(RUNS_AHEAD)).try_for_each(|run| run.fold(&mut fold_run))?;
         };
-        ahead.into_iter().map(wait).chain([decode(&run, false)]).try_for_each(&mut fold_run)?;
+        ahead.into_iter().try_for_each(|run| run.fold(&mut fold_run))?;
+        fold_run(decode(&run, false))?;
         ending.map(|end| end.is_some())
     })?;
     let (offset, length) = (frames.position.offset, file.metadata()?.len());
     Ok((!is_finished).then_some(TornTail { offset, ignored_bytes: length.saturating_sub(offset) }))
+}
+
+/// A run that another thread decodes. The thread lives until the run is folded: glibc would hand its heap to the next
+/// one, which would then contend for it with the fold that frees this run's parts.
+struct Ahead<'scope> {
+    decoded: mpsc::Receiver<Decoded>,
+    alive: mpsc::Sender<()>,
+    thread: thread::ScopedJoinHandle<'scope, ()>,
+}
+
+impl<'scope> Ahead<'scope> {
+    fn start(scope: &'scope thread::Scope<'scope, '_>, frames: Vec<Frame>) -> std::io::Result<Ahead<'scope>> {
+        let ((send, decoded), (alive, dropped)) = (mpsc::channel(), mpsc::channel());
+        let thread = thread::Builder::new().spawn_scoped(scope, move || {
+            let _ = send.send(decode(&frames, true));
+            let _ = dropped.recv();
+        })?;
+        Ok(Ahead { decoded, alive, thread })
+    }
+
+    fn fold(self, fold: impl FnOnce(Decoded) -> Result<(), ReadError>) -> Result<(), ReadError> {
+        let folded = self.decoded.recv().map_or(Ok(()), fold);
+        drop(self.alive);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        folded
+    }
 }
 
 /// A run's entries, each with the offset of its frame.
