@@ -264,8 +264,10 @@ fn refusals_fit_in_1_gib_of_address_space_and_a_minute_of_processor_time() -> an
         "limits::a_json",
         "limits::a_rule",
         "limits::strict",
+        "limits::an_object_past",
+        "limits::a_refusal",
     ]);
     let report = String::from_utf8(capped.arg("recording::frames_with_good_checksums").output()?.stdout)?;
-    assert!(report.contains("7 passed; 0 failed"), "{report}");
+    assert!(report.contains("9 passed; 0 failed"), "{report}");
     Ok(())
 }
