@@ -65,9 +65,7 @@ impl FieldSet {
 
     /// The set below a root node, which is never a member itself.
     pub(super) fn rooted(mut root: Value) -> FieldSet {
-        if root.get(SELF).is_some() {
-            root.map_mut().remove(SELF);
-        }
+        root.map_mut().remove(SELF);
         FieldSet(root)
     }
 

@@ -1,6 +1,6 @@
 //! Changing a value by dotted path. An edit that changes nothing copies nothing, so subtrees stay shared.
 
-use super::{List, Map, Value, tree::dotted};
+use super::{List, Map, Str, Value, tree::dotted};
 
 impl Value {
     /// This value as a map to change, replacing whatever else it was.
@@ -53,6 +53,15 @@ impl Value {
         }
     }
 
+    /// Sets members of the map at `path` in one pass. One by one, each would move the members after it.
+    pub(crate) fn set_members(&mut self, path: &str, members: impl Iterator<Item = (Str, Value)>) {
+        let mut members = members.peekable();
+        if members.peek().is_some() {
+            let map = self.slot(path);
+            *map = Value::Map(map.entries().iter().cloned().chain(members).collect());
+        }
+    }
+
     pub(crate) fn push(&mut self, path: &str, item: impl Into<Value>) {
         self.slot(path).list_mut().push(item.into());
     }
@@ -82,7 +91,7 @@ impl Value {
         let equal = match (&mut *self, old) {
             (Value::Map(new), Value::Map(old)) => {
                 let (same_size, mut old) = (new.len() == old.len(), Map::in_order(Some(old)));
-                let shared = |(key, value): (&super::Str, &mut Value)| old(key).is_some_and(|o| value.share_with(o));
+                let shared = |(key, value): (&Str, &mut Value)| old(key).is_some_and(|o| value.share_with(o));
                 new.iter_mut().map(shared).fold(same_size, |all, one| all & one)
             }
             (Value::List(new), Value::List(old)) => {
@@ -101,7 +110,7 @@ impl Value {
     pub(crate) fn for_changed_children(
         &mut self,
         old: &Value,
-        mut visit: impl FnMut(Result<&super::Str, usize>, &mut Value, &Value),
+        mut visit: impl FnMut(Result<&Str, usize>, &mut Value, &Value),
     ) {
         let mut member = Map::in_order(old.as_map());
         match self {

@@ -35,9 +35,8 @@ fn defaults(item: &mut Value) {
         return;
     }
     for (from, to) in [("max", "default"), ("default", "defaultRequest"), ("min", "defaultRequest")] {
-        if !item[from].is_empty() {
-            item.set(to, Value::Map(item[from].entries().iter().chain(item[to].entries()).cloned().collect()));
-        }
+        let (source, given) = (item[from].clone(), item[to].clone());
+        item.set_members(to, source.entries().iter().filter(|(name, _)| given.get(name).is_none()).cloned());
     }
 }
 

@@ -18,9 +18,9 @@ pub(super) static KIND: Kind =
 
 fn defaults(secret: &mut Value) {
     secret.fill("type", "Opaque");
-    if let Some(texts) = secret.remove("stringData").filter(|texts| !texts.is_empty()) {
+    if let Some(texts) = secret.remove("stringData") {
         let encoded = texts.entries().iter().map(|(key, text)| (key.clone(), BASE64.encode(text.text()).into()));
-        secret.set("data", Value::Map(secret["data"].entries().iter().cloned().chain(encoded).collect()));
+        secret.set_members("data", encoded);
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use super::defaults::set_members;
 use crate::{
     api::{Status, Transaction},
     log::Collection,
@@ -106,7 +105,7 @@ fn apply_runtime_class(tx: &mut Transaction, pod: &mut Value) -> Result<(), Stri
             ));
         }
     }
-    set_members(pod, "spec.nodeSelector", class.at("scheduling.nodeSelector").entries().iter().cloned());
+    pod.set_members("spec.nodeSelector", class.at("scheduling.nodeSelector").entries().iter().cloned());
     if !class.at("scheduling").is_null() {
         let all = [pod.at("spec.tolerations").items(), class.at("scheduling.tolerations").items()].concat();
         pod.set("spec.tolerations", without_covered(&all));

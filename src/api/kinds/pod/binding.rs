@@ -1,6 +1,6 @@
 //! Putting a pod on a node, through its `binding` or through the `bindings` resource.
 
-use super::{defaults::set_members, status::set_condition};
+use super::status::set_condition;
 use crate::{
     api::{Reply, Status, Target, Transaction, Write, kind::Kind},
     log::{Request, Verb},
@@ -60,7 +60,7 @@ pub(super) fn bind(tx: &mut Transaction, binding: Value) -> Result<Reply, Status
         return conflict(format!("pod {name} has non-empty .spec.schedulingGates"));
     }
     pod.set("spec.nodeName", node);
-    set_members(&mut pod, "metadata.annotations", binding.at("metadata.annotations").entries().iter().cloned());
+    pod.set_members("metadata.annotations", binding.at("metadata.annotations").entries().iter().cloned());
     set_condition(pod.slot("status"), map! {"type" => "PodScheduled", "status" => "True"}, &tx.timestamp);
     tx.store(Some(&stored), &Parts::split(pod, stored.parts.ownership.clone()));
     Ok(success())

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::{
     api::kind::Defaults,
-    value::{Str, Value, map},
+    value::{Value, map},
 };
 
 pub(super) const ALL: &[Defaults] = &[
@@ -92,16 +92,7 @@ fn pod(pod: &mut Value) {
 fn request_limits(holder: &mut Value) {
     let [limits, requests] = ["limits", "requests"].map(|side| holder["resources"][side].clone());
     let missing = limits.entries().iter().filter(|(name, _)| requests.get(name).is_none());
-    set_members(holder, "resources.requests", missing.cloned());
-}
-
-/// Sets members of the map at `path` in one pass. One by one, each would move the members after it.
-pub(super) fn set_members(holder: &mut Value, path: &str, members: impl Iterator<Item = (Str, Value)>) {
-    let mut members = members.peekable();
-    if members.peek().is_some() {
-        let map = holder.slot(path);
-        *map = Value::Map(map.entries().iter().cloned().chain(members).collect());
-    }
+    holder.set_members("resources.requests", missing.cloned());
 }
 
 fn spec(spec: &mut Value) {

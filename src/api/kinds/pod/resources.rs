@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{container::is_sidecar, defaults::set_members};
+use super::container::is_sidecar;
 use crate::{
     schema::{
         check::{Check, Problem, Reason, amounts, names},
@@ -187,7 +187,7 @@ fn totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
 pub(super) fn default_pod_level(spec: &mut Value) {
     let fill = |spec: &mut Value, path: &str, amounts: &mut dyn Iterator<Item = (Str, Value)>| {
         let given = spec.at(path).clone();
-        set_members(spec, path, amounts.filter(|(name, _)| given.get(name).is_none()));
+        spec.set_members(path, amounts.filter(|(name, _)| given.get(name).is_none()));
     };
     if spec.at("resources.limits").is_empty() && spec.at("resources.requests").is_empty() {
         return;
