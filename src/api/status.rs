@@ -8,9 +8,6 @@ use crate::{
     value::{Value, go_quote, map},
 };
 
-/// The log keeps each refusal, and a request of 3 MiB could earn one of hundreds.
-const MOST_CAUSES: usize = 1000;
-
 /// A `Status` with `status: Failure`.
 #[derive(Clone, Debug)]
 pub(crate) struct Status(pub Value);
@@ -133,7 +130,7 @@ impl Status {
 
     /// A 422. Here the middle of `object` is its kind.
     pub(crate) fn invalid(object: Named, problems: &[Problem]) -> Status {
-        let (problems, mut seen) = (&problems[..problems.len().min(MOST_CAUSES)], rustc_hash::FxHashSet::default());
+        let mut seen = rustc_hash::FxHashSet::default();
         let texts: Vec<_> = problems.iter().map(Problem::to_string).filter(|text| seen.insert(text.clone())).collect();
         let (open, close) = if texts.len() > 1 { ("[", "]") } else { ("", "") };
         let after = format_args!(" is invalid: {open}{}{close}", texts.join(", "));

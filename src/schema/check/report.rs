@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::{Problem, Reason};
 use crate::{schema::Schema, value::Value};
 
+/// The log keeps each refusal, and a request of 3 MiB could earn one of hundreds of MiB.
 const MOST_PROBLEMS: usize = 1000;
 /// Enough to fill an answer's headers even if most are repeats.
 const MOST_WARNINGS: usize = 4096;
