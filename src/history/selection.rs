@@ -80,7 +80,6 @@ impl History {
             .get_or_init(|| Arc::new((self.make_redactor)(&self.head)))
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn redacted_by(self, make_redactor: fn(&View) -> Redactor) -> History {
         History {
             redactor: Arc::default(),

@@ -2,14 +2,9 @@
 
 use std::{ops::Range, sync::LazyLock};
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
-pub(super) fn pattern(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern)
-        .unicode(false)
-        .build()
-        .expect("the pattern is valid")
-}
+use super::{assignment::value_of, pattern};
 
 /// JSON web tokens, bearer tokens and private keys.
 static UNMISTAKABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,14 +28,8 @@ static USER_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// A name and its value: `a=b` anywhere, and `a: b` where it cannot be part of a sentence.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"([\w.-]*(?i:pass|pwd|secret|token|key|credential)[\w.-]*)";
-    let quoted = r#""((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'"#;
-    pattern(&format!(
-        r#"(?m){name}(?:["']? *[:=] *(?:{quoted})| *= *([^\s"'=&;][^\s"'&;]*))|^[ \t+-]*{name}: +([^\s"'|>{{\[#].*)"#
-    ))
-});
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[\w.-]*(?i:pass|pwd|secret|token|key|credential)[\w.-]*"));
 
 /// What a quick look at a name cannot rule out.
 static CREDENTIAL_HINT: LazyLock<Regex> =
@@ -70,16 +59,19 @@ pub(super) fn find_named(text: &[u8]) -> Vec<(&str, Range<usize>)> {
             named.extend(password.map(|it| ("password", it.range())));
         }
     }
-    if text.iter().any(|byte| b":=".contains(byte)) && CREDENTIAL_HINT.is_match(text) {
-        for found in ASSIGNMENT.captures_iter(text) {
-            let mut groups = found.iter().skip(1).flatten();
-            if let Some((name, value)) = groups.next().zip(groups.next())
-                && let Ok(name) = str::from_utf8(name.as_bytes())
-                && is_credential(name)
-            {
-                let length = value.as_bytes().trim_ascii_end().len();
-                named.push((name, value.start()..value.start() + length));
-            }
+    let mut from = match CREDENTIAL_HINT.is_match(text) {
+        true => 0,
+        false => text.len(),
+    };
+    while let Some(found) = NAME.find_at(text, from) {
+        from = found.end();
+        if let Ok(name) = str::from_utf8(found.as_bytes())
+            && let Some(value) = is_credential(name)
+                .then(|| value_of(text, found.range()))
+                .flatten()
+        {
+            from = value.end;
+            named.push((name, value));
         }
     }
     named.retain(|(_, value)| !is_placeholder(&text[value.clone()]));
@@ -169,6 +161,32 @@ fn words(name: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_whole_value_of_a_credential_is_found() {
+        let cases: [(&str, &[&str]); 13] = [
+            ("DB_PASSWORD=p&ss;w0rd\nLEVEL=3", &["p&ss;w0rd"]),
+            ("host=db password=Ab&c user=me", &["Ab&c"]),
+            ("/login?token=abc&user=me;secret=def;", &["abc", "def"]),
+            ("TOKEN=abc; run && PASSWORD=def&& run", &["abc", "def"]),
+            ("password = correct horse \nuser = me", &["correct horse"]),
+            (r#"KEYCLOAK_OPTS="--db-password=abc""#, &["abc"]),
+            ("keycloakDb: jdbc:x://db?user=a&password=abc", &["abc"]),
+            ("vault login --token abc --password 'd e'", &["abc", "d e"]),
+            ("login --token --verbose --password $PASSWORD", &[]),
+            (
+                "a:\n  token: |\n    one\n\n    two\n  b: c",
+                &["one\n\n    two"],
+            ),
+            ("a:\n  token: |\n  b: c", &[]),
+            (r#"{"password": "a\"b", "token": "${X}"}"#, &[r#"a\"b"#]),
+            ("the wrong password: try again", &[]),
+        ];
+        for (text, values) in cases {
+            let found = find_named(text.as_bytes()).into_iter();
+            assert_eq!(Vec::from_iter(found.map(|it| &text[it.1])), values);
+        }
+    }
 
     #[test]
     fn a_credential_is_told_from_a_name_that_is_only_about_one() {

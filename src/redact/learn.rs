@@ -12,9 +12,10 @@ use regex::bytes::Regex;
 
 use super::{
     Redactor,
-    credentials::{is_credential, pattern},
+    credentials::is_credential,
     known::{Known, MIN_BYTES, is_word},
     labels::{Labels, is_keyed},
+    pattern,
     place::{Place, is_secret},
     search::gunzip,
     walk::{Finding, Spot, Walk},

@@ -4,6 +4,7 @@
 //! A [`Redactor`] rewrites objects, requests and messages before anything is put into words, so it
 //! never touches a report's own words.
 
+mod assignment;
 mod credentials;
 #[cfg_attr(not(feature = "capture"), expect(dead_code))]
 mod event;
@@ -24,6 +25,7 @@ use labels::Labels;
 use parking_lot::Mutex;
 use place::Place;
 pub(crate) use place::is_secret;
+use regex::bytes::{Regex, RegexBuilder};
 #[cfg(feature = "capture")]
 pub(crate) use rewrite::Rewriter;
 use rustc_hash::FxHashMap;
@@ -48,6 +50,13 @@ pub enum Secrets {
     Clear,
 }
 
+fn pattern(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern)
+        .unicode(false)
+        .build()
+        .expect("the pattern is valid")
+}
+
 pub(crate) struct Redactor {
     /// `None` hides nothing.
     labels: Option<Labels>,
@@ -67,7 +76,6 @@ impl Redactor {
     }
 
     /// Hides nothing.
-    #[cfg(feature = "cli")]
     pub(crate) fn none() -> Redactor {
         Redactor::new(None)
     }
@@ -83,6 +91,13 @@ impl Redactor {
         for view in views {
             redactor.learn_view(view);
         }
+        redactor
+    }
+
+    /// Shows every value as `<secret>`.
+    pub(crate) fn blanking(view: &View) -> Redactor {
+        let mut redactor = Redactor::new(Some(Labels::Blank));
+        redactor.learn_view(view);
         redactor
     }
 

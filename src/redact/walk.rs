@@ -260,8 +260,12 @@ impl<'a> Walk<'a> {
 
     fn annotation(&self, text: &str, spot: Spot) -> Option<Value> {
         let keeps_manifests = self.labels.are_stored() || self.findings.is_some();
-        if keeps_manifests && mentions_secret(text.as_bytes()) && is_json_manifest(text) {
-            return self.manifests(text, Place::Secret)?.map(Value::from);
+        if keeps_manifests
+            && mentions_secret(text.as_bytes())
+            && is_json_manifest(text)
+            && let Some(hidden) = self.manifests(text, Place::Secret)
+        {
+            return hidden.map(Value::from);
         }
         let is_copy = COPY_WORDS.iter().any(|word| spot.name.contains(word))
             || data_start(text.as_bytes()).is_some();

@@ -18,7 +18,7 @@ use crate::{
     Result,
     log::{Collection, ObjectKey},
     projection::Version,
-    redact::Secrets,
+    redact::{Redactor, Secrets},
     test_failure,
     value::TypedPath,
 };
@@ -158,10 +158,16 @@ impl Snapshot {
     }
 
     fn writes(&self) -> History {
-        if self.has_noise {
+        let writes = if self.has_noise {
             self.history.clone()
         } else {
             self.history.without_noise()
+        };
+        // Refusals and findings quote values too.
+        match self.secrets {
+            Secrets::Digest => writes,
+            Secrets::Hidden => writes.redacted_by(Redactor::blanking),
+            Secrets::Clear => writes.redacted_by(|_| Redactor::none()),
         }
     }
 

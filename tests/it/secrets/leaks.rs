@@ -111,6 +111,8 @@ async fn a_secrets_own_annotations() {
             "example.com/note": format!("it is {PASSWORD}"),
             "example.com/packed": packed,
             "example.com/team": "payments",
+            "example.com/source": json!({"from": {"kind": "Secret"}, "p": PASSWORD}).to_string(),
+            "example.com/sent": json!({"object": secret("login", json!({"pin": "zeb4"}))}).to_string(),
             "openshift.io/token-secret.value": "zeb2",
             "objectset.rio.cattle.io/applied": applied,
             "kapp.k14s.io/original-diff": "- type: replace\n  path: /pin\n  value: zeb3\n",
@@ -118,7 +120,7 @@ async fn a_secrets_own_annotations() {
         test.apply(LOGIN, login).await;
     })
     .await;
-    run.assert_hides(&[PASSWORD, &packed, &applied, "zeb2", "zeb3"]);
+    run.assert_hides(&[PASSWORD, &packed, &applied, "zeb2", "zeb3", "zeb4"]);
     assert!(run.page("").contains("team: payments"));
 }
 
