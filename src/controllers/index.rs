@@ -32,6 +32,8 @@ pub(super) enum Term {
     Selector(ObjectKey, Vec<(Str, Str)>),
     /// A pod on this node.
     Node(Str),
+    /// The pod with this IP.
+    PodAddress(Str),
     /// A pod of the DaemonSet with this uid, for this node.
     Daemon(Str, Str),
     /// A pod that has a node and mounts this claim.
@@ -184,6 +186,8 @@ fn terms(object: &Version) -> Vec<Term> {
             terms.push(Term::Node(node.into()));
             terms.extend(volume_binding::mounted(object).map(Term::Mount));
         }
+        let address = object.at("status.podIP").as_str();
+        terms.extend(address.map(|it| Term::PodAddress(it.into())));
         if let Some(owner) = controller_of(object).filter(|it| it["kind"] == "DaemonSet") {
             let node = daemon_set::node_of(object);
             terms.push(Term::Daemon(owner["uid"].to_str(), node.into()));

@@ -9,7 +9,7 @@ use super::{
     context::{Outcome, SyncContext},
     job_tracking::{self, INDEX, TRACKING, Tally, finished_as},
     owned_pods::{Group, OwnedPods},
-    workload::{self, number, put, unless_zero},
+    workload::{self, put, unless_zero},
 };
 use crate::{
     projection::Version,
@@ -42,7 +42,7 @@ pub(super) async fn sync(context: &mut SyncContext<'_>, job: &Version) -> Outcom
         true => 0..workload::wanted(job, "spec.completions"),
         false => 0..0,
     };
-    let pods = OwnedPods::of(context, job, "", indexes, |_| true, rank).await?;
+    let pods = OwnedPods::of(context, job, "", indexes.clone(), |_| true, rank).await?;
     let stopping = pods.count(Group::Stopping);
     let tally = Tally::take(context, job, &pods).await?;
     let running = pods.count(Group::Active);
@@ -70,6 +70,15 @@ pub(super) async fn sync(context: &mut SyncContext<'_>, job: &Version) -> Outcom
         None if is_suspended => -running,
         None => workload::wanted(job, "spec.parallelism").min(left) - running,
     };
+    let beyond = pods.within(Group::Numbered, indexes.end..i64::MAX);
+    let beyond = beyond.map(|(_, pod)| pod.clone());
+    let is_obsolete =
+        |pod: &Arc<Version>| job_tracking::is_indexed(job) && workload::is_active(pod);
+    let obsolete: Vec<_> = beyond.filter(is_obsolete).collect();
+    if end.is_none() && !obsolete.is_empty() {
+        // Their deletion brings on the next sync.
+        return delete_pods(context, &obsolete, false).await;
+    }
     let outcome = if missing > 0 {
         create_pods(context, job, &tally, &pods, missing).await
     } else {
@@ -141,7 +150,19 @@ fn new_end(
     start: &Value,
 ) -> Option<End<'static>> {
     let deadline = job.at("spec.activeDeadlineSeconds").as_int();
-    if tally.failed() > number(job, "spec.backoffLimit") || pods.count(Group::CrashLooping) > 0 {
+    // Retries have no pause between them, so a limit that is meant as "for ever" must not be.
+    let limit = workload::wanted(job, "spec.backoffLimit");
+    let most_in_all = job
+        .at("spec.backoffLimitPerIndex")
+        .as_int()
+        .map(|retries| retries.saturating_add(1) * workload::wanted(job, "spec.completions"));
+    if most_in_all.is_some_and(|most| tally.failed() >= most.max(1)) {
+        Some(End {
+            kinds: FAILURE,
+            reason: "FailedIndexes",
+            message: "Job has failed indexes",
+        })
+    } else if tally.failed() > limit || pods.count(Group::CrashLooping) > 0 {
         Some(End {
             kinds: FAILURE,
             reason: "BackoffLimitExceeded",

@@ -118,6 +118,11 @@ impl Tally {
         let done = done.filter_map(|pod| index(pod)).map(|it| (it, it));
         tally.indexes.extend(done);
         tally.indexes = joined(tally.indexes, number(job, "spec.completions"));
+        if is_indexed(job) {
+            // Indexes that a smaller `completions` leaves out no longer count.
+            let done: i64 = tally.indexes.iter().map(|run| run.1 - run.0 + 1).sum();
+            tally.succeeded.counted = tally.succeeded.counted.min(done);
+        }
         Ok(tally)
     }
 

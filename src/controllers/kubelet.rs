@@ -1,14 +1,18 @@
 //! Reporting the status that a pod's fate calls for, and finishing the deletion of pods.
 
+use smol_str::format_smolstr;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::{
-    Fate,
+    Fate, NODES,
     conditions::{self, Conditions},
     context::{Outcome, SyncContext},
+    index::Term,
     workload::has_ended,
 };
 use crate::{
     projection::Version,
-    value::{FieldPath, Step, Value, map},
+    value::{FieldPath, Step, Str, Value, map},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +59,13 @@ pub(super) async fn run(context: &mut SyncContext<'_>, pod: &Version) -> Outcome
         } else {
             Ok(())
         };
+    }
+    // A real cluster's pod collector does this. A node that never was is one that the test made up.
+    let node = NODES.key("", pod.at("spec.nodeName").text());
+    if (context.workqueue.head.last(&node))
+        .is_some_and(|it| !it.exists() && it.revision > pod.revision)
+    {
+        return context.delete(pod, map! {"gracePeriodSeconds" => 0}).await;
     }
     let Ok((fate, delay)) = context.workqueue.rules.fate(pod) else {
         return Ok(());
@@ -127,13 +138,23 @@ fn status(context: &SyncContext, pod: &Version, stage: Stage) -> Value {
         "observedGeneration" => &pod.metadata()["generation"],
     };
     if has_begun && pod.at("status.podIP").is_null() {
-        let [a, b, c, ..] =
-            xxhash_rust::xxh3::xxh3_64(pod.metadata()["uid"].text().as_bytes()).to_le_bytes();
-        let address = format!("10.{}.{b}.{}", a | 128, c % 254 + 1);
+        let address = free_address(context, pod);
         status.set("podIPs", [map! {"ip" => &*address}]);
         status.set("podIP", address);
     }
     status
+}
+
+/// It follows from the uid, so that the order in which pods start does not change it.
+fn free_address(context: &SyncContext, pod: &Version) -> Str {
+    let uid = pod.metadata()["uid"].text().as_bytes();
+    let addresses = (0..).map(|seed| {
+        let [a, b, c, ..] = xxh3_64_with_seed(uid, seed).to_le_bytes();
+        format_smolstr!("10.{}.{b}.{}", a | 128, c % 254 + 1)
+    });
+    let index = &context.workqueue.index;
+    let mut free = addresses.filter(|it| index.get(&Term::PodAddress(it.clone())).is_empty());
+    free.next().unwrap_or_default()
 }
 
 fn pod_conditions(

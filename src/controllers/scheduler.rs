@@ -22,6 +22,10 @@ use crate::{
 fn is_waiting(pod: &Version) -> bool {
     is_active(pod)
         && pod.at("spec.nodeName").is_empty()
+        && matches!(
+            pod.at("spec.schedulerName").text(),
+            "" | "default-scheduler"
+        )
         && pod.at("spec.schedulingGates").is_empty()
         && !is_left_to_others(pod)
 }

@@ -249,14 +249,23 @@ async fn create_pod(
         );
         if head.get(&CLAIMS.key(namespace, &claim_name)).is_none() {
             let mut claim = map! {"metadata" => &template["metadata"], "spec" => &template["spec"]};
-            claim.set("metadata.name", claim_name);
+            claim.set("metadata.name", &*claim_name);
+            claim.remove("metadata.namespace");
             for (key, text) in set.at("spec.selector.matchLabels").entries() {
                 put(&mut claim, "metadata.labels", key, text);
             }
             if owns_claims(set) {
                 claim.set("metadata.ownerReferences", [reference_to(set)]);
             }
-            context.create(&CLAIMS, namespace, &claim).await?;
+            if let Err(status) = context.create(&CLAIMS, namespace, &claim).await {
+                let message = format!(
+                    "Create Claim {claim_name} for Pod {name} in StatefulSet {} failed error: {}",
+                    set.key().name,
+                    status.message()
+                );
+                super::events::warn(context, set, "FailedCreate", &message).await;
+                return Err(status);
+            }
         }
     }
     workload::create_pod(context, set, &pod).await

@@ -67,12 +67,7 @@ impl Totals {
         }
         for (name, amount) in &shares {
             let (sum, members) = self.sums.entry(name.clone()).or_default();
-            // A sum is spelt like its first term that is not zero.
-            *sum = if *sum == Quantity::default() {
-                *amount
-            } else {
-                sum.plus(*amount)
-            };
+            *sum = sum.plus(*amount);
             members.insert(key.clone());
         }
         if !shares.is_empty() {

@@ -108,6 +108,11 @@ pub(super) fn on_change(workqueue: &mut Workqueue, old: Option<&Version>, new: &
         for set in workqueue.head.list(&DAEMON_SETS, "") {
             workqueue.add_stale(Task::DaemonSet, set.key().clone(), key);
         }
+        if !new.exists() {
+            for pod in workqueue.index.get(&Term::Node(key.name.clone())).clone() {
+                workqueue.add(Task::RunPod, pod);
+            }
+        }
     } else if key.collection == SERVICES {
         let endpoints = ENDPOINTS.key(&key.namespace, &key.name);
         if !new.exists() {

@@ -168,8 +168,11 @@ impl Quantity {
     }
 
     /// The sum. Where that needs more digits than are kept, it is the term that is further from
-    /// zero.
+    /// zero. It is spelt like its first term that is not zero.
     pub(crate) fn plus(self, other: Quantity) -> Quantity {
+        if self.digits == 0 {
+            return other;
+        }
         let exponent = self.exponent.min(other.exponent);
         let digits = self
             .digits_at(exponent)

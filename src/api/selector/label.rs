@@ -76,7 +76,11 @@ impl LabelSelector {
                 .map(Value::to_str)
                 .collect();
             values.sort();
+            let bound = values.first().and_then(|it| it.parse().ok());
             let operator = match expression["operator"].text() {
+                // Only a node selector has these two.
+                "Gt" if let Some(bound) = bound => Operator::Above(bound),
+                "Lt" if let Some(bound) = bound => Operator::Below(bound),
                 "In" => Operator::In(values),
                 "NotIn" => Operator::NotIn(values),
                 "Exists" => Operator::Exists,

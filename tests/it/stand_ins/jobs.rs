@@ -175,3 +175,33 @@ async fn a_finished_job_goes_with_its_pods_when_its_time_is_up() -> Result<()> {
     );
     Ok(())
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_smaller_indexed_job_keeps_its_lowest_indexes() -> Result<()> {
+    let cluster = with_endless_pods()?;
+    let spec = json!({"completions": 4, "parallelism": 4, "completionMode": "Indexed"});
+    apply::<Job>(&cluster, "v1", spec).await?;
+    let smaller = json!({"spec": {"completions": 2, "parallelism": 2}});
+    patch::<Job>(&cluster, "web", smaller).await?;
+    assert_eq!(
+        column(&cluster, "pods", "spec.hostname"),
+        ["web-0", "web-1"]
+    );
+    cluster.add_pod_rule(PodRule::new(Fate::Succeed))?;
+    cluster.settle().await?;
+    let done = column(&cluster, "jobs", "status.succeeded status.completedIndexes");
+    assert_eq!(done, ["2 0,1"]);
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_job_whose_indexes_all_use_up_their_retries_fails() -> Result<()> {
+    let cluster = cluster()?;
+    cluster.add_pod_rule(PodRule::new(Fate::Crash))?;
+    let mut spec = json!({"completions": 2, "parallelism": 2, "completionMode": "Indexed"});
+    spec["backoffLimitPerIndex"] = 1.into();
+    apply::<Job>(&cluster, "v1", spec).await?;
+    assert_eq!(column(&cluster, "jobs", COUNTS), ["null null 4"]);
+    assert_eq!(reasons(&cluster, "job"), ["FailedIndexes"; 2]);
+    Ok(())
+}

@@ -140,3 +140,39 @@ async fn a_pod_preempts_the_lowest_pods_and_only_if_that_helps() -> Result<()> {
     );
     Ok(())
 }
+
+const GENERATIONS: &str = "
+{apiVersion: v1, kind: Node, metadata: {name: new, labels: {generation: '5'}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: old, labels: {generation: '2'}}}";
+
+#[tokio::test(start_paused = true)]
+async fn a_pod_goes_by_numeric_affinity_and_waits_for_its_own_scheduler() -> Result<()> {
+    let cluster = with_every_stand_in(GENERATIONS)?;
+    for (name, operator) in [("above", "Gt"), ("below", "Lt")] {
+        let expression = json!({"key": "generation", "operator": operator, "values": ["3"]});
+        let terms = json!({"nodeSelectorTerms": [{"matchExpressions": [expression]}]});
+        let affinity = json!({"requiredDuringSchedulingIgnoredDuringExecution": terms});
+        let spec = json!({"affinity": {"nodeAffinity": affinity}});
+        create::<Pod>(&cluster, pod(name, spec, json!({}))).await?;
+    }
+    let spec = json!({"schedulerName": "volcano"});
+    create::<Pod>(&cluster, pod("other", spec, json!({}))).await?;
+    let places = column(&cluster, "pods", PLACES);
+    assert_eq!(places, ["above new", "below old", "other null"]);
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_pods_of_a_deleted_node_are_replaced() -> Result<()> {
+    let cluster = with_every_stand_in(GENERATIONS)?;
+    apply::<Deployment>(&cluster, "v1", json!({"replicas": 1})).await?;
+    let first = column(&cluster, "pods", "spec.nodeName").remove(0);
+    let nodes = kube::Api::<k8s_openapi::api::core::v1::Node>::all(cluster.client("test"));
+    nodes.delete(&first, &Default::default()).await?;
+    cluster.settle().await?;
+    let other = if first == "new" { "old" } else { "new" };
+    let places = column(&cluster, "pods", "spec.nodeName status.phase");
+    assert_eq!(places, [format!("{other} Running")]);
+    Ok(())
+}
