@@ -30,8 +30,8 @@ func (c *Cluster) Invariant(name string, holds func(now *Moment) bool) {
 	})
 }
 
-// Expose has a [Sweep] compare state outside the cluster too, such as a mock cloud's, at the end of
-// each run. What read returns is compared as JSON.
+// Expose has a [Sweep] compare state outside the cluster too, such as a mock cloud's, at each Settle
+// of each run. What read returns is compared as JSON.
 func (c *Cluster) Expose(name string, read func() any) {
 	c.t.Helper()
 	c.addCallback("expose", name, func() (any, error) { return read(), nil })

@@ -119,15 +119,13 @@ func (c *Cluster) AsServiceAccount(namespace, name string) *Cluster {
 // never stop, or if an invariant is broken.
 func (c *Cluster) Settle() {
 	c.t.Helper()
-	c.must(c.try("settle", object{}, nil))
+	c.must(c.TrySettle())
 }
 
 // TrySettle is like Settle, and returns the failure.
 func (c *Cluster) TrySettle() error {
 	err := c.try("settle", object{}, nil)
-	if err != nil {
-		c.hasReturnedError.Store(true)
-	}
+	c.hasReturnedError.Store(err != nil)
 	return err
 }
 

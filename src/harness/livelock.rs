@@ -196,6 +196,6 @@ fn changed_fields(old: &Value, new: &Value, path: &str, fields: &mut BTreeSet<St
             );
         }
     } else if old != new && !matches!(path, ".metadata.resourceVersion" | ".metadata.generation") {
-        fields.insert(path.to_owned());
+        fields.insert(crate::history::text::printable(path).into_owned());
     }
 }

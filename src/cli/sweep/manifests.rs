@@ -6,8 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use http::{Method, Request, header::CONTENT_TYPE};
+use http_body_util::BodyExt;
 use tower_service::Service as _;
 
 use super::{
@@ -215,7 +216,7 @@ fn seeded(scratch: &ApiServer, fixtures: Vec<Fixture>) -> Result<Vec<Object>> {
     Ok(seeds.map(object).collect())
 }
 
-/// The history has the outcome.
+/// Fails for an object that is not valid. The history has any other outcome.
 async fn send(
     harness: &Harness,
     method: &Method,
@@ -243,6 +244,11 @@ async fn send(
     let request = Request::builder().method(method).uri(path);
     let request = request.header(CONTENT_TYPE, "application/json").body(body);
     let request = request.with_context(|| format!("cannot send {key}"))?;
-    let Ok(_) = harness.service(USER).call(request).await;
+    let Ok(response) = harness.service(USER).call(request).await;
+    if matches!(response.status().as_u16(), 400 | 422) {
+        let body = response.into_body().collect().await?.to_bytes();
+        let status: Value = serde_json::from_slice(&body)?;
+        bail!("the cluster refuses {key}: {}", status["message"].text());
+    }
     Ok(())
 }

@@ -42,7 +42,7 @@ use crate::{
 pub struct Fault {
     pub(crate) what: FaultKind,
     pub(crate) actor: Option<Str>,
-    verb: Option<Verb>,
+    pub(crate) verb: Option<Verb>,
     subresource: Option<Str>,
     /// As the test spelt it, until it is resolved into `collection`.
     kind: Option<Str>,

@@ -174,6 +174,11 @@ impl Faults {
         self.state.lock().armed.clear();
     }
 
+    pub(crate) fn has_trial_struck(&self) -> bool {
+        let state = self.state.lock();
+        state.armed.iter().any(|it| !it.is_tests && it.has_struck)
+    }
+
     /// From now on, keeps a trace, and keeps the cluster from being quiet while a retry is owed.
     pub(crate) fn begin_trial(&self) {
         self.state.lock().trace = Some(Trace::default());
@@ -294,8 +299,10 @@ impl State {
         let mut due = None;
         for armed in &mut self.armed {
             if armed.fault.occasion() == occasion && fits(&armed.fault) {
-                armed.occasions += 1;
-                if due.is_none() && armed.fault.is_due(armed.occasions) {
+                let is_due = armed.fault.is_due(armed.occasions + 1);
+                // A test's fault that loses its turn to another takes the next one.
+                armed.occasions += usize::from(!(is_due && due.is_some() && armed.is_tests));
+                if is_due && due.is_none() {
                     due = Some(armed);
                 }
             }

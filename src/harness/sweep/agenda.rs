@@ -17,7 +17,7 @@ use super::{
     stale_restart,
     trial::Trial,
 };
-use crate::{Error, Fault, FaultKind, Result};
+use crate::{Error, Fault, FaultKind, Result, Verb};
 
 pub(super) struct Agenda {
     /// Of two that show one failure, the earlier is reported.
@@ -110,6 +110,9 @@ impl Agenda {
             return Err(Error::BadSweep(cause.into()));
         }
         plans.retain(|(_, (_, plan))| shard.has(plan));
+        // A fault at a deletion is the likeliest to lose something, and deletions come late.
+        let deletes = |fault: &Fault| fault.verb == Some(Verb::Delete);
+        plans.sort_by_key(|(_, (_, plan))| !plan.faults().iter().any(deletes));
         let mut turns = BTreeMap::<Perturbation, usize>::new();
         let mut items = Vec::new();
         for (rank, (kind, plan)) in plans {

@@ -11,6 +11,7 @@ const TALLIES: Words = Words(
 const MISHAPS: Words = Words("fail error degraded stalled retrying");
 /// In a reason or message that says which of two equal ways a reconcile took.
 const WAYS: Words = Words("created exists unchanged adopted uptodate");
+const UNFINISHED: Words = Words("pending creating waiting progressing provisioning initializing");
 
 /// Whether a field is of the sort in which a controller keeps a record of what has happened.
 pub(super) fn is_bookkeeping(field: &str) -> bool {
@@ -26,7 +27,9 @@ pub(super) fn is_incidental(difference: &Difference) -> bool {
     let is_count = |it: &Value| it.is_null() || it.as_int().is_some();
     let tells_a_way = || {
         let texts = usual.as_str().zip(found.as_str());
-        texts.is_some_and(|(a, b)| WAYS.find(a) != WAYS.find(b) && !MISHAPS.are_in(b))
+        texts.is_some_and(|(a, b)| {
+            WAYS.find(a) != WAYS.find(b) && !MISHAPS.are_in(b) && !UNFINISHED.are_in(b)
+        })
     };
     first == "status"
         && ((TALLIES.end(key) && is_count(usual) && is_count(found))

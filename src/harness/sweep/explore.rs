@@ -1,6 +1,9 @@
 //! Trying the plans of an agenda on all cores.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -26,6 +29,8 @@ pub(super) type Coverages = BTreeMap<Option<Perturbation>, Coverage>;
 pub(super) struct Explored {
     pub failed: Vec<(Item, Trial)>,
     pub coverage: Coverages,
+    /// Whether runs were left out because one had failed.
+    pub is_cut_short: bool,
     /// The interleavings that were survived, each with the order that it led to.
     orders: Vec<(Item, u64)>,
     /// When a run first failed in a way that is not accepted.
@@ -40,6 +45,7 @@ struct Explorer<'a> {
     agenda: &'a Agenda,
     known: &'a Known,
     began: Instant,
+    time_after_failure: Duration,
     explored: Mutex<Explored>,
 }
 
@@ -48,6 +54,7 @@ pub(super) fn explore(
     agenda: &Agenda,
     known: &Known,
     shard: Shard,
+    time_after_failure: Duration,
 ) -> Result<Explored> {
     let options = judge.options;
     let explorer = Explorer {
@@ -55,6 +62,7 @@ pub(super) fn explore(
         agenda,
         known,
         began: Instant::now(),
+        time_after_failure,
         explored: Mutex::default(),
     };
     let items = agenda.items(judge, shard)?;
@@ -106,10 +114,11 @@ impl Explorer<'_> {
 
     fn is_time_up(&self) -> bool {
         let options = self.judge.options;
-        let explored = self.explored.lock();
+        let mut explored = self.explored.lock();
         let since_failure = explored.first_failure.map(|it| it.elapsed());
+        explored.is_cut_short |= since_failure.is_some_and(|it| it >= self.time_after_failure);
         explored.error.is_some()
-            || since_failure.is_some_and(|it| it >= options.time_after_failure)
+            || explored.is_cut_short
             || (explored.done > 0 && options.budget.is_some_and(|it| self.began.elapsed() >= it))
     }
 

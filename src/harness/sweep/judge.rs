@@ -34,8 +34,11 @@ pub(super) struct Judge<'a> {
     threads: AtomicUsize,
     learnt: OnceLock<Learnt>,
     /// How more clean runs stood after the time to recover.
-    late: Mutex<BTreeMap<Stop, Arc<Option<Baseline>>>>,
+    late: Mutex<BTreeMap<Stop, Arc<OnceLock<Late>>>>,
 }
+
+/// What clean runs agree on once they have had the time to recover.
+type Late = Arc<Option<Baseline>>;
 
 /// What the first clean runs showed.
 struct Learnt {
@@ -277,7 +280,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn late(&self, checkpoint: &Checkpoint) -> Arc<Option<Baseline>> {
+    fn late(&self, checkpoint: &Checkpoint) -> Late {
         let ending = |_| {
             self.ending_after(&[], checkpoint, async |run: &Aftermath| {
                 run.rest_until(checkpoint.last_age).await.map(drop)
@@ -287,8 +290,9 @@ impl<'a> Judge<'a> {
             let endings = map_on_threads(self.clean_threads(), MORE_CLEAN_RUNS, ending);
             Arc::new(Baseline::of(endings.into_iter().flatten().collect()))
         };
-        let mut late = self.late.lock();
-        late.entry(checkpoint.stop).or_insert_with(learn).clone()
+        // Runs that wait for another checkpoint need not wait for this one.
+        let late = self.late.lock().entry(checkpoint.stop).or_default().clone();
+        late.get_or_init(learn).clone()
     }
 
     /// How a run stands at a checkpoint after `more`, unless it fails.

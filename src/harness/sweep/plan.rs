@@ -29,7 +29,12 @@ pub(super) trait Experiment: Display + Send + Sync {
 impl Plan {
     pub(super) fn play(&self, judge: &Judge, windows: bool) -> Result<Trial> {
         match self {
-            Plan::Faults(faults) => judge.play(faults, windows),
+            Plan::Faults(faults) => {
+                let trial = judge.play(faults, windows)?;
+                let shows_something =
+                    trial.was_struck || faults.is_empty() || !trial.symptoms.is_empty();
+                Ok(trial.void_unless(shows_something))
+            }
             Plan::Experiment(experiment) => experiment.play(judge, windows),
         }
     }

@@ -135,16 +135,21 @@ impl<'a> Search<'a> {
     }
 
     fn search(&mut self, agenda: &Agenda, shard: Shard) -> Result<Coverages> {
+        let mut time_after_failure = self.options.time_after_failure;
         loop {
             let explored = std::thread::scope(|scope| {
                 if self.options.is_isolated {
                     scope.spawn(|| self.judge.prepare());
                 }
-                explore(&self.judge, agenda, &self.known, shard)
+                explore(&self.judge, agenda, &self.known, shard, time_after_failure)
             })?;
-            if self.sort(explored.failed)? {
+            if !self.sort(explored.failed)? {
+                continue;
+            } else if !explored.is_cut_short || !self.known.failures.is_empty() {
                 return Ok(explored.coverage);
             }
+            // The failure that stopped it did not come again, and a pass needs every run.
+            time_after_failure = Duration::MAX;
         }
     }
 

@@ -67,13 +67,15 @@ pub(super) fn plans(courses: &[Course]) -> Vec<Plan> {
     plans
 }
 
-/// The moments at which the controller decided to delete an object that exists again later. If it
-/// decides so once more, it deletes the wrong one.
+/// The moments at which the controller decided to delete or finalize an object that exists again
+/// later. If it decides so once more, it deletes the wrong one, or what belongs to that.
 fn undone_deletions<'a>(course: &'a Course, actor: &Str) -> Vec<(&'a Change, Stop)> {
     let mut found = Vec::new();
     for (index, change) in course.changes.iter().enumerate() {
         let event = &change.event;
-        let is_deletion = matches!(event.verb, Verb::Delete | Verb::DeleteCollection);
+        let then = course.trial.view.at(change.revision);
+        let is_deletion = matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
+            || then.is_some_and(|then| then.get(&event.key).is_none());
         if event.actor != *actor || !is_deletion {
             continue;
         }
@@ -147,6 +149,7 @@ impl Experiment for StaleRestart {
             let is_new =
                 |it: &Symptom| Option::as_ref(&usual).is_some_and(|all| !all.contains(&it.cause()));
             trial.symptoms.retain(is_new);
+            trial = trial.void_unless(usual.is_some());
         }
         Ok(trial)
     }

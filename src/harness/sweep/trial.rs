@@ -56,6 +56,8 @@ pub(super) struct Trial {
     pub rests: Vec<Option<View>>,
     /// Whether what was planned for it could not be brought about, so that it shows nothing.
     pub is_void: bool,
+    /// Whether one of the sweep's faults struck.
+    pub was_struck: bool,
     pub does_io: bool,
     pub has_virtual_time: bool,
     /// Whether a controller returned, as one does that shuts down on a signal.
@@ -181,6 +183,7 @@ impl Stage<'_> {
                 later_trace: harness.faults.take_trace(),
                 rests: views,
                 is_void: false,
+                was_struck: harness.faults.has_trial_struck(),
                 does_io,
                 stop,
                 has_virtual_time: harness.driver.has_virtual_time(),

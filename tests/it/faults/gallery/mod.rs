@@ -10,6 +10,7 @@ mod path_dependence;
 mod regenerated_password;
 mod skipped_migration;
 mod stale_cleanup;
+mod stale_finalizer;
 mod swallowed_read;
 mod unseen_state;
 mod unsynced_cache;
