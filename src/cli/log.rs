@@ -63,6 +63,18 @@ impl Log {
             return self.follow(listing);
         }
         let everything = self.secrecy.history(&self.source.open()?);
+        self.complete_field(&everything)?;
+        let history = self.select(everything)?;
+        let entries = history.dated_entries();
+        if entries.is_empty()
+            && let Err(mistake) = history.check()
+        {
+            complain("warning", &mistake.into());
+        }
+        Ok(print(|out| listing.all(out, &history, &entries))?)
+    }
+
+    fn complete_field(&mut self, everything: &History) -> Result<()> {
         if let (Some(path), (Some(kind), Some(name))) = (&mut self.field, self.scope.parts()?)
             && !self.dependents
         {
@@ -75,24 +87,25 @@ impl Log {
                 *path = story.path.to_string();
             }
         }
-        let history = self.select(everything)?;
-        let entries = history.dated_entries();
-        if entries.is_empty()
-            && let Err(mistake) = history.check()
-        {
-            complain("warning", &mistake.into());
-        }
-        Ok(print(|out| listing.all(out, &history, &entries))?)
+        Ok(())
     }
 
-    fn follow(&self, mut listing: Listing) -> Result<()> {
+    fn follow(&mut self, mut listing: Listing) -> Result<()> {
         let Some(kubeconfig) = &self.source.kubeconfig else {
             bail!("--follow needs a running server; give --kubeconfig PATH in place of FILE")
         };
         let mut feed = Feed::open(kubeconfig, true)?;
         let mut news = History::new(feed.view());
         let mut is_first = true;
+        let mut is_complete = false;
         loop {
+            if !is_complete {
+                match self.complete_field(&self.secrecy.apply(History::new(feed.view()))) {
+                    Ok(()) => is_complete = true,
+                    Err(error) if is_first && !may_yet_come(&error) => complain("waiting", &error),
+                    Err(_) => {}
+                }
+            }
             match self.select(self.secrecy.apply(news)) {
                 Ok(history) => print(|out| listing.more(out, &history, &history.dated_entries()))?,
                 Err(error) if !may_yet_come(&error) => return Err(error),

@@ -129,6 +129,7 @@ pub(super) fn fit_to_arguments(commands: clap::Command, words: &[OsString]) -> c
     let names_a_server = |word: &str| word == "--kubeconfig" || word.starts_with("--kubeconfig=");
     if !words
         .iter()
+        .take_while(|word| *word != "--")
         .any(|word| word.to_str().is_some_and(names_a_server))
     {
         return commands;

@@ -100,7 +100,10 @@ impl History {
                 return self.selects_actor(&strike.actor, strike.object.as_ref());
             }
             Marker::RefusedRead(read) => return self.selects_actor(&read.actor, Some(&read.key())),
-            Marker::FailedReconcile(failed) => return self.selects_actor(&failed.actor, None),
+            Marker::FailedReconcile(failed) => {
+                let key = super::naming::reconciled_key(&self.view, failed);
+                return self.selects_actor(&failed.actor, key.as_ref());
+            }
             _ => {}
         }
         self.filters.iter().all(|filter| match filter {

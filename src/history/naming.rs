@@ -9,7 +9,7 @@ use crate::{
     Error, Result,
     api::collection_of,
     error::nearest,
-    log::{Collection, ObjectKey},
+    log::{Collection, FailedReconcile, ObjectKey},
     projection::View,
     schema::Resource,
 };
@@ -156,4 +156,10 @@ pub(super) fn no_such_object(view: &View, later: &View, kind: &str, key: &Object
         revision: view.revision(),
         hint,
     }
+}
+
+/// The object whose reconcile failed, if its controller told the kind.
+pub(super) fn reconciled_key(view: &View, failed: &FailedReconcile) -> Option<ObjectKey> {
+    let resource = (!failed.kind.is_empty()).then(|| resource_named(view, &failed.kind))?;
+    Some(collection_of(&*resource.ok()?).key(&failed.namespace, &failed.name))
 }

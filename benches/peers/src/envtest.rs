@@ -35,6 +35,7 @@ pub async fn report() -> Result<()> {
     let time = async |assets: &Path, runs| {
         let mut command = Command::new(&test);
         command
+            .arg("-test.run=^TestASiteIsDefaultedDeployedValidatedAndHidden$")
             .current_dir(OPERATOR)
             .env("KUBEBUILDER_ASSETS", assets)
             .env("PROGRAMS", programs.trim());

@@ -2,8 +2,7 @@
 
 use super::{Evidence, Finding, Trouble, finding::Case};
 use crate::{
-    api::collection_of,
-    history::resource_named,
+    history::naming::reconciled_key,
     log::{Collection, Entry, Marker, Revision},
     projection::View,
 };
@@ -28,15 +27,12 @@ pub(super) fn find(view: &View, entries: &[(Revision, Entry)]) -> Vec<Finding> {
     if has_recovered {
         return Vec::new();
     }
-    let resource = (!failed.kind.is_empty()).then(|| resource_named(view, &failed.kind));
-    let collection = resource
-        .and_then(Result::ok)
-        .map_or(Collection::new("", ""), |resource| collection_of(&resource));
     let mut case = Case::default();
     case.add_by(&failed.actor, || {
         Evidence::between_writes(revision, failed.time, failed.error.to_string())
     });
-    let key = collection.key(&failed.namespace, &failed.name);
+    let key = reconciled_key(view, failed)
+        .unwrap_or_else(|| Collection::new("", "").key(&failed.namespace, &failed.name));
     let summary = format!("{} keeps failing", failed.actor);
     vec![case.close_about(Trouble::Failing, key, failed.kind.clone(), |_| summary)]
 }

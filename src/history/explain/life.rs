@@ -12,7 +12,7 @@ use crate::{
         shape::{content, schema_in_its_time, stored_at},
         text::author,
     },
-    log::{Doubt, Event, Note, ObjectKey, Origin, Revision, Verb},
+    log::{Doubt, Event, Marker, Note, ObjectKey, Origin, Revision, Verb},
     projection::{Version, View},
     redact::Redactor,
     schema::SchemaRef,
@@ -25,6 +25,8 @@ pub(super) struct Life<'a> {
     pub redactor: &'a Redactor,
     /// The writes to every object.
     pub all: &'a [Write],
+    /// Every marker of the log, with its place there.
+    pub markers: &'a [(usize, Arc<Marker>)],
     /// Its writes with the dry runs of applies. Flux, Terraform and Pulumi send one first, and go no
     /// further if it is refused.
     pub attempts: Vec<&'a Write>,
@@ -47,6 +49,7 @@ impl<'a> Life<'a> {
         view: &'a View,
         redactor: &'a Redactor,
         all: &'a [Write],
+        markers: &'a [(usize, Arc<Marker>)],
         attempts: Vec<&'a Write>,
     ) -> Life<'a> {
         let first = &attempts[0].event;
@@ -62,6 +65,7 @@ impl<'a> Life<'a> {
             view,
             redactor,
             all,
+            markers,
             attempts,
             writes,
             schema,

@@ -30,7 +30,7 @@ use rustc_hash::FxHashMap;
 
 use super::{History, threads::for_each_object};
 use crate::{
-    log::{Collection, Event, Revision, Verb},
+    log::{Collection, Entry, Event, Revision, Verb},
     projection::{Version, View},
     value::Value,
 };
@@ -108,6 +108,12 @@ impl History {
         });
         writes.sort_unstable_by_key(|write| write.place);
 
+        let (_, floor) = view.floor();
+        let placed = (floor..).zip(view.entries_from(floor));
+        let markers = Vec::from_iter(placed.filter_map(|(place, entry)| match entry {
+            Entry::Marker(marker) => Some((place, marker)),
+            Entry::Event(_) => None,
+        }));
         let held = terminating::Held::new();
         let redactor = self.redactor();
         let mut findings = for_each_object(&lives, |life| {
@@ -115,7 +121,7 @@ impl History {
                 &writes[writes.partition_point(|write| write.place < *place)]
             };
             let own = life.iter().map(write).collect();
-            find_in(&Life::new(view, redactor, &writes, own), &held)
+            find_in(&Life::new(view, redactor, &writes, &markers, own), &held)
         });
         findings.extend(loops::find(view, &writes));
         findings.extend(forbidden::find(&entries));

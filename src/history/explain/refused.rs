@@ -19,7 +19,7 @@ use crate::{
         shape::owned_unit,
         text::{author, listed},
     },
-    log::{Entry, Event, Marker, Origin, Outcome, Verb},
+    log::{Event, Marker, Origin, Outcome, Verb},
     projection::Version,
     redact::is_secret,
     value::{FieldPath, Value},
@@ -93,11 +93,8 @@ fn is_past(life: &Life, last: &Write) -> bool {
 /// Whether a test saw the writer fail, and later come to rest. Its reason to write has gone.
 fn has_recovered(life: &Life, first: &Write, last: &Write) -> bool {
     let start = life.view.at(first.revision).map_or(0, |then| then.length());
-    let entries = life.view.entries_from(start);
-    let mut markers = entries.iter().filter_map(|entry| match entry {
-        Entry::Marker(marker) => Some(&**marker),
-        Entry::Event(_) => None,
-    });
+    let later = &life.markers[life.markers.partition_point(|(place, _)| *place < start)..];
+    let mut markers = later.iter().map(|(_, marker)| &**marker);
     markers.any(|it| matches!(it, Marker::FailedReconcile(it) if it.actor == last.event.actor))
         && markers.any(|it| matches!(it, Marker::Settled(it) if it.time >= last.event.time))
 }
