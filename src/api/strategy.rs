@@ -59,8 +59,6 @@ pub(super) struct Strategy {
     pub selectable: &'static [(&'static str, &'static str, &'static str)],
     /// For a version that is stored as another.
     pub conversion: Option<Conversion>,
-    /// The warning on every request.
-    pub deprecation: Option<&'static str>,
     /// What replaces this for creates and updates in some clusters. A single rule that differs asks
     /// [`Check::since`] instead.
     pub later: Option<(When, &'static Strategy)>,
@@ -170,7 +168,6 @@ impl Strategy {
         deletion: Deletion::PLAIN,
         selectable: &[],
         conversion: None,
-        deprecation: None,
         later: None,
     };
 

@@ -57,10 +57,8 @@ impl fmt::Display for Conflicts {
             );
         }
         let groups = conflicts.chunk_by(|a, b| a.0 == b.0).map(|group| {
-            group.iter().fold(
-                format!("conflicts with {}:", group[0].0),
-                |text, (_, path)| format!("{text}\n- {path}"),
-            )
+            let paths: Vec<_> = group.iter().map(|(_, path)| path.to_string()).collect();
+            format!("conflicts with {}:\n- {}", group[0].0, paths.join("\n- "))
         });
         write!(
             out,

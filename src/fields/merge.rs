@@ -15,22 +15,31 @@ pub(crate) fn merge(live: &Value, applied: &Value, schema: &Schema) -> Option<Va
         _ if applied.shares(live) => None,
         Value::Map(_) | Value::Null if let Some(object) = granular_map(live, schema) => {
             let mut merged = None::<Value>;
+            // New members go in together, since each insertion would move all that follow it.
+            let mut added = Vec::new();
             let mut member = Map::in_order(live.as_map());
             for (name, applied) in applied.entries() {
-                let child = match member(name) {
+                let had = member(name);
+                let child = match had {
                     Some(live @ (Value::Map(_) | Value::List(_))) => {
                         merge(live, applied, object.member(name)?)
                     }
                     live => (live != Some(applied)).then(|| applied.clone()),
                 };
-                if let Some(child) = child {
-                    merged
+                match child {
+                    Some(child) if had.is_none() => added.push((name.clone(), child)),
+                    Some(child) => merged
                         .get_or_insert_with(|| live.clone())
                         .map_mut()
-                        .insert(name.clone(), child);
+                        .insert(name.clone(), child),
+                    None => {}
                 }
             }
-            merged
+            if added.is_empty() {
+                return merged;
+            }
+            let kept = merged.as_ref().unwrap_or(live).entries().iter().cloned();
+            Some(Value::Map(kept.chain(added).collect()))
         }
         Value::List(_) | Value::Null if let Some(list) = granular_list(live, schema) => Some(
             Value::List(merge_items(live.items(), applied.items(), list)),

@@ -2,17 +2,12 @@
 
 use super::Request;
 use crate::{
-    schema::{
-        Release,
-        protobuf::{self, Envelope},
-    },
+    schema::protobuf::{self, Envelope},
     value::{Value, json, yaml},
 };
 
 impl Request {
     /// The body, whether it was JSON, YAML or protobuf, unless it is empty or does not parse.
-    ///
-    /// A field never changes its protobuf number, so the newest release can read any.
     pub(crate) fn document(&self) -> Option<Value> {
         self.document_like(&Value::Null)
     }
@@ -24,7 +19,7 @@ impl Request {
 
     fn parse(&self, body: &[u8], like: &Value) -> Option<Value> {
         if self.content_type == protobuf::MEDIA_TYPE {
-            return Envelope::open(body).ok()?.read(Release::NEWEST).ok();
+            return Envelope::open(body).ok()?.read_in_any_release();
         }
         let as_yaml = || {
             self.content_type

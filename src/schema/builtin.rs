@@ -327,6 +327,7 @@ fn decode_resource(release: Release, place: usize) -> &'static Arc<Resource> {
             short_names: texts(&facts["shortNames"]),
             categories: texts(&facts["categories"]),
             storage_version_hash: facts["storageVersionHash"].to_str(),
+            deprecation: facts["deprecation"].as_str().map(Str::from),
             subresources: facts["subresources"]
                 .items()
                 .iter()

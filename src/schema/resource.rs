@@ -19,6 +19,8 @@ pub(crate) struct Resource {
     pub short_names: Vec<Str>,
     pub categories: Vec<Str>,
     pub storage_version_hash: Str,
+    /// The warning on every request, for a built-in one.
+    pub deprecation: Option<Str>,
     pub subresources: Vec<Subresource>,
     pub schema: SchemaRef,
     /// What its CRD adds.

@@ -1,6 +1,9 @@
 //! Which form of answer an `Accept` header asks for.
 
-use crate::{api::Status, schema::protobuf};
+use crate::{
+    api::Status,
+    schema::{Release, protobuf},
+};
 
 const OFFERED: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
 
@@ -10,6 +13,8 @@ pub(super) struct Accept {
     pub form: Form,
     /// Whether it asks for the form in `meta.k8s.io/v1beta1`.
     pub is_beta: bool,
+    /// Whose types an object is encoded by. A `Status` or discovery is the same in each.
+    pub release: Option<Release>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -70,6 +75,7 @@ impl Accept {
             _ => return None,
         };
         let accept = Accept {
+            release: None,
             encoding,
             form,
             is_beta: parameter("v") == "v1beta1",

@@ -27,8 +27,7 @@ pub(super) fn authorise(
     let user = if wanted == User::default() {
         sender.clone()
     } else if wanted.name.is_empty() {
-        let has_status = view.profile().is_enabled("ConstrainedImpersonation");
-        let status = has_status.then(|| impersonation::nameless(&wanted));
+        let status = impersonation::nameless(view, &wanted);
         return (sender.clone(), Some(Denial::Nameless(status)));
     } else {
         match impersonation::impersonate(view, sender, info, wanted) {

@@ -40,8 +40,28 @@ pub(super) fn wanted_user(headers: &HeaderMap) -> User {
     user
 }
 
-/// The refusal of a wanted user that has no name, with constrained impersonation on.
-pub(super) fn nameless(user: &User) -> Status {
+/// The refusal of a wanted user that has no name. Up to 1.34 it is no `Status`.
+pub(super) fn nameless(view: &View, user: &User) -> Option<Status> {
+    if view.profile().is_enabled("ConstrainedImpersonation") {
+        return Some(nameless_as_user(user));
+    }
+    // Go's `%v` of an ObjectReference for each part.
+    let version = format!("{AUTHENTICATION}/v1");
+    let groups = user.groups.iter().map(|it| format!("{{Group  {it}    }}"));
+    let mut parts = Vec::from_iter(groups);
+    for (key, values) in user.extra.entries() {
+        let values = values.items().iter().map(Value::text);
+        parts.extend(values.map(|it| format!("{{UserExtra  {it}  {version}  {key}}}")));
+    }
+    parts.extend((!user.uid.is_empty()).then(|| format!("{{UID  {}  {version}  }}", user.uid)));
+    let why = format!(
+        "requested [{}] without impersonating a user",
+        parts.join(" ")
+    );
+    view.release().since(35).then(|| Status::bad_request(why))
+}
+
+fn nameless_as_user(user: &User) -> Status {
     let literal = |items: Vec<String>| match items.is_empty() {
         true => "(nil)".to_owned(),
         false => format!("{{{}}}", items.join(", ")),

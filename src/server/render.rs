@@ -66,7 +66,10 @@ impl Renderer {
             }
         })?;
         let mut renderer = Renderer {
-            accept,
+            accept: Accept {
+                release: Some(resource.release),
+                ..accept
+            },
             target: target.clone(),
             table: None,
         };

@@ -81,8 +81,10 @@ impl Accept {
             Encoding::Yaml => serde_saphyr::to_string(document)
                 .map(String::into_bytes)
                 .map_err(Status::internal),
-            Encoding::Protobuf => protobuf::encode(Release::NEWEST, document)
-                .ok_or_else(|| accept::only("application/json, application/yaml")),
+            Encoding::Protobuf => {
+                protobuf::encode(self.release.unwrap_or(Release::NEWEST), document)
+                    .ok_or_else(|| accept::only("application/json, application/yaml"))
+            }
         }
     }
 

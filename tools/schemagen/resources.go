@@ -16,6 +16,7 @@ type resource struct {
 	Categories         []string      `json:"categories,omitempty"`
 	StorageVersionHash string        `json:"storageVersionHash,omitempty"`
 	Type               string        `json:"type"`
+	Deprecation        string        `json:"deprecation,omitempty"`
 	Subresources       []subresource `json:"subresources,omitempty"`
 }
 
@@ -56,7 +57,8 @@ func readResources(home groupVersion, types *catalog) []resource {
 		if served.Version != "" {
 			kindHome = served.groupVersion
 		}
-		typeName := types.addKind(kindHome, served.Kind)
+		kind := types.kind(kindHome, served.Kind)
+		typeName := types.add(kind)
 		plural, name, isSubresource := strings.Cut(served.Name, "/")
 		if isSubresource {
 			isParent := func(r resource) bool { return r.plural == plural }
@@ -68,26 +70,27 @@ func readResources(home groupVersion, types *catalog) []resource {
 			continue
 		}
 		if slices.Contains(served.Verbs, "list") {
-			types.addKind(home, served.Kind+"List")
+			types.add(types.kind(home, served.Kind+"List"))
 		}
 		served.plural = plural
 		served.Singular = served.SingularName
 		served.Type = typeName
+		served.Deprecation = types.source.deprecation(home, kind)
 		resources = append(resources, served.resource)
 	}
 	return resources
 }
 
-// addKind looks in the package of any kind of the group version, as OpenAPI leaves out some kinds.
-func (c *catalog) addKind(home groupVersion, kind string) string {
+// kind looks in the package of any kind of the group version, as OpenAPI leaves out some kinds.
+func (c *catalog) kind(home groupVersion, kind string) *goType {
 	for name, schema := range c.openAPI {
 		if len(schema.Kinds) == 1 && (groupVersion{schema.Kinds[0].Group, schema.Kinds[0].Version}) == home &&
 			!strings.HasPrefix(name, "io.k8s.apimachinery.") {
 			segments := strings.Split(strings.TrimPrefix(name, "io.k8s."), ".")
 			importPath := "k8s.io/" + strings.Join(segments[:len(segments)-1], "/")
-			return c.add(c.source.named(importPath + "." + kind))
+			return c.source.named(importPath + "." + kind)
 		}
 	}
 	log.Fatalf("OpenAPI has no kind of %v", home)
-	return ""
+	return nil
 }

@@ -27,6 +27,8 @@ type goPackage struct {
 	// marshalers are the names of the types that write their own JSON.
 	marshalers map[string]bool
 	messages   map[string]message
+	// lifecycles are what methods such as "Endpoints.APILifecycleDeprecated" return.
+	lifecycles map[string][]ast.Expr
 }
 
 // goType is a declared type.
@@ -89,7 +91,7 @@ func (s *source) load(importPath string) *goPackage {
 		return loaded
 	}
 	folder := s.folder(importPath)
-	loaded := &goPackage{importPath, map[string]*goType{}, map[string]bool{}, readMessages(folder)}
+	loaded := &goPackage{importPath, map[string]*goType{}, map[string]bool{}, readMessages(folder), map[string][]ast.Expr{}}
 	s.packages[importPath] = loaded
 	files, err := filepath.Glob(filepath.Join(folder, "*.go"))
 	check(err)
@@ -121,6 +123,10 @@ func (p *goPackage) add(file *ast.File) {
 		case *ast.FuncDecl:
 			if node.Name.Name == "MarshalJSON" {
 				p.marshalers[lastName(node.Recv.List[0].Type)] = true
+			}
+			if node.Recv != nil && strings.HasPrefix(node.Name.Name, "APILifecycle") {
+				method := lastName(node.Recv.List[0].Type) + "." + node.Name.Name
+				p.lifecycles[method] = node.Body.List[0].(*ast.ReturnStmt).Results
 			}
 			return false
 		}

@@ -89,6 +89,7 @@ impl<'a> Inputs<'a> {
             release: self.release,
             object: &self.seen.object,
             old: &self.seen.old,
+            is_typed: self.seen.resource.custom.is_none(),
             request: &self.request,
             namespace: &Value::Null,
             params,

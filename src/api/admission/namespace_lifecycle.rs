@@ -4,7 +4,7 @@
 
 use super::{Attributes, Operation, Plugin};
 use crate::{
-    api::{Status, Transaction},
+    api::{Status, Transaction, auth},
     log::Collection,
 };
 
@@ -17,8 +17,9 @@ pub(super) static PLUGIN: Plugin = Plugin {
 fn admit(tx: &mut Transaction, attributes: &mut Attributes) -> Result<(), Status> {
     let target = &tx.write.target;
     let is_create = attributes.operation == Operation::Create;
-    let is_exempt =
-        attributes.operation == Operation::Delete || (is_create && !attributes.is_own_kind);
+    let is_exempt = attributes.operation == Operation::Delete
+        || (attributes.operation == Operation::Update && tx.view.release().since(37))
+        || auth::is_review(target);
     if is_exempt || !target.resource.namespaced {
         return Ok(());
     }

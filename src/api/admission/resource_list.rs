@@ -17,14 +17,9 @@ pub(super) fn parse(list: &Value) -> ResourceList {
         .collect()
 }
 
-/// A sum is spelt like its first term that is not zero.
 pub(super) fn add(list: &mut ResourceList, name: &str, amount: Quantity) {
     let sum = list.entry(name.into()).or_default();
-    *sum = if *sum == Quantity::default() {
-        amount
-    } else {
-        sum.plus(amount)
-    };
+    *sum = sum.plus(amount);
 }
 
 /// A pod's `requests` or `limits`: those of its containers, unless it has its own for a resource

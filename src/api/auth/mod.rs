@@ -28,6 +28,11 @@ pub(crate) fn is_question(target: &Target) -> bool {
     }
 }
 
+/// A question that is a resource of its own, such as a TokenReview.
+pub(super) fn is_review(target: &Target) -> bool {
+    is_question(target) && target.subresource.is_empty()
+}
+
 /// The checks that depend on the object, and so cannot be made on the request alone. `old` is
 /// missing for a create.
 pub(super) fn admit(tx: &Transaction, object: &Value, old: Option<&Value>) -> Result<(), Status> {

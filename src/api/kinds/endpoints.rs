@@ -12,9 +12,6 @@ pub(super) static STRATEGY: Strategy = Strategy {
     defaults: &[("core.v1.EndpointPort", |port| port.fill("protocol", "TCP"))],
     validate,
     allow_create_on_update: true,
-    deprecation: Some(
-        "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
-    ),
     ..Strategy::PLAIN
 };
 

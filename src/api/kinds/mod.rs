@@ -76,7 +76,9 @@ use std::sync::LazyLock;
 
 pub(super) use custom_resource::validate as validate_custom;
 pub(super) use gated::{drop_gated_fields, fill_gated_defaults};
-pub(super) use pod::{containers, is_pod_level, is_semantically_equal, is_sidecar, totals};
+pub(super) use pod::{
+    containers, is_pod_level, is_semantically_equal, is_sidecar, qos_class, totals,
+};
 use rustc_hash::FxHashMap;
 
 use super::strategy::{Strategy, When};
@@ -213,7 +215,7 @@ pub(crate) fn collection_of(resource: &Resource) -> Collection {
 pub(super) fn deprecation(resource: &Resource) -> Option<String> {
     match &resource.custom {
         Some(custom) => custom_resource::deprecation(resource, custom),
-        None => of(resource).deprecation.map(str::to_owned),
+        None => resource.deprecation.as_deref().map(str::to_owned),
     }
 }
 

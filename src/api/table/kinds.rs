@@ -41,6 +41,7 @@ static TABLES: &[(&str, &[Column])] = &[
     ("daemonsets", workloads::DAEMON_SET),
     ("deployments", workloads::DEPLOYMENT),
     ("deviceclasses", &[NAME, AGE]),
+    ("devicetaintrules", TAINT_RULE),
     ("endpoints", network::ENDPOINTS),
     ("endpointslices", network::ENDPOINT_SLICE),
     ("events", EVENT),
@@ -50,13 +51,17 @@ static TABLES: &[(&str, &[Column])] = &[
     ("ingresses", network::INGRESS),
     ("ipaddresses", network::IP_ADDRESS),
     ("jobs", workloads::JOB),
+    ("leasecandidates", LEASE_CANDIDATE),
     ("leases", &[NAME, text("Holder", "spec.holderIdentity"), AGE]),
+    ("mutatingadmissionpolicies", &[NAME, size("Mutations", "spec.mutations").integer(), PARAM_KIND, AGE]),
+    ("mutatingadmissionpolicybindings", POLICY_BINDING),
     ("mutatingwebhookconfigurations", WEBHOOKS),
     ("namespaces", &[NAME, text("Status", "status.phase"), AGE]),
     ("networkpolicies", &[NAME, selector("Pod-Selector", "spec.podSelector"), AGE]),
     ("nodes", NODE),
     ("persistentvolumeclaims", VOLUME_CLAIM),
     ("persistentvolumes", VOLUME),
+    ("podcertificaterequests", POD_CERTIFICATE_REQUEST),
     ("poddisruptionbudgets", workloads::DISRUPTION_BUDGET),
     ("pods", pod::POD),
     ("podtemplates", workloads::POD_TEMPLATE),
@@ -76,8 +81,9 @@ static TABLES: &[(&str, &[Column])] = &[
     ("services", network::SERVICE),
     ("statefulsets", workloads::STATEFUL_SET),
     ("storageclasses", STORAGE_CLASS),
-    ("validatingadmissionpolicies", POLICY),
-    ("validatingadmissionpolicybindings", &[NAME, text("PolicyName", "spec.policyName"), computed("ParamRef", parameters).or(UNSET), AGE]),
+    ("storageversionmigrations", MIGRATION),
+    ("validatingadmissionpolicies", &[NAME, size("Validations", "spec.validations").integer(), PARAM_KIND, AGE]),
+    ("validatingadmissionpolicybindings", POLICY_BINDING),
     ("validatingwebhookconfigurations", WEBHOOKS),
     ("volumeattachments", VOLUME_ATTACHMENT),
     ("volumeattributesclasses", &[NAME, text("DriverName", "driverName"), AGE]),
@@ -113,15 +119,68 @@ const DEFINITION: &[Column] = &[
 
 const WEBHOOKS: &[Column] = &[NAME, size("Webhooks", "webhooks").integer(), AGE];
 
-const POLICY: &[Column] = &[
+const PARAM_KIND: Column = computed("ParamKind", |row| {
+    row.joined(&["spec.paramKind.apiVersion", "spec.paramKind.kind"], "/")
+})
+.or(UNSET);
+
+const POLICY_BINDING: &[Column] = &[
     NAME,
-    size("Validations", "spec.validations").integer(),
-    computed("ParamKind", |row| {
-        row.joined(&["spec.paramKind.apiVersion", "spec.paramKind.kind"], "/")
-    })
-    .or(UNSET),
+    text("PolicyName", "spec.policyName"),
+    computed("ParamRef", parameters).or(UNSET),
     AGE,
 ];
+
+const TAINT_RULE: &[Column] = &[
+    NAME,
+    text("Key", "spec.taint.key"),
+    text("Value", "spec.taint.value"),
+    text("Effect", "spec.taint.effect"),
+    since("TimeAdded", "spec.taint.timeAdded"),
+    AGE,
+];
+
+const LEASE_CANDIDATE: &[Column] = &[
+    NAME,
+    text("LeaseName", "spec.leaseName"),
+    text("BinaryVersion", "spec.binaryVersion"),
+    text("EmulationVersion", "spec.emulationVersion"),
+    AGE,
+];
+
+const POD_CERTIFICATE_REQUEST: &[Column] = &[
+    NAME,
+    text("PodName", "spec.podName"),
+    text("ServiceAccountName", "spec.serviceAccountName"),
+    text("NodeName", "spec.nodeName"),
+    text("SignerName", "spec.signerName"),
+    computed("State", |row| {
+        last_holding(row, ["Issued", "Denied", "Failed"])
+    })
+    .or("Pending"),
+    labels(
+        "UnverifiedUserAnnotations",
+        "spec.unverifiedUserAnnotations",
+    ),
+];
+
+const MIGRATION: &[Column] = &[
+    text("Name", "metadata.name"),
+    computed("Resource", |row| {
+        row.joined(&["spec.resource.resource", "spec.resource.group"], ".")
+    }),
+    computed("Status", |row| {
+        last_holding(row, ["Running", "Failed", "Succeeded"])
+    })
+    .or("Unknown"),
+];
+
+/// The type of the last of these conditions that is true.
+fn last_holding(row: &Row, types: [&str; 3]) -> String {
+    let holds = |it: &&Value| it["status"] == "True" && types.contains(&it["type"].text());
+    let last = row.list("status.conditions").rfind(holds);
+    last.map_or("", |it| it["type"].text()).to_owned()
+}
 
 const EVENT: &[Column] = &[
     computed_value("Last Seen", |event| {

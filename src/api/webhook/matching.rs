@@ -10,6 +10,7 @@ use crate::{
             matching::{ignores_failure, is_selected, matched_resource},
             versioned,
         },
+        auth,
     },
     log::Collection,
     value::{Value, go_quote},
@@ -17,8 +18,12 @@ use crate::{
 
 /// The webhooks of all configurations of one kind, in the order in which they are called.
 pub(super) fn webhooks(tx: &Transaction, configurations: &Collection) -> Vec<Value> {
-    // No webhook may lock users out of the configurations themselves.
-    if tx.write.target.resource.group == GROUP {
+    // No webhook may lock users out of the configurations themselves, or out of reviews.
+    let target = &tx.write.target;
+    let gates = &tx.view.profile().gates;
+    if target.resource.group == GROUP
+        || (auth::is_review(target) && gates.is_enabled("ExcludeAdmissionWebhookVirtualResources"))
+    {
         return Vec::new();
     }
     tx.view

@@ -188,7 +188,13 @@ fn replace(
         part.restores
             .iter()
             .for_each(|path| object.copy_from(old, path));
-        kinds::drop_gated_fields(resource, gates, &mut object, Some(old));
+        // The status strategies of these two keep what their gates would drop.
+        if !matches!(
+            resource.plural.as_str(),
+            "nodes" | "customresourcedefinitions"
+        ) {
+            kinds::drop_gated_fields(resource, gates, &mut object, Some(old));
+        }
         (part.prepare)(tx, &mut object, Some(old))?;
     } else {
         if resource.has_status() {

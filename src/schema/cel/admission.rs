@@ -5,8 +5,11 @@
 use std::sync::LazyLock;
 
 use super::{
-    Dialect, Evaluator, Program, Type, Val, dialect::Purpose, eval::CompositedVariable, patch,
-    shape::DYN,
+    Dialect, Evaluator, Program, Type, Val,
+    dialect::Purpose,
+    eval::CompositedVariable,
+    patch,
+    shape::{DYN, TYPED},
 };
 use crate::{
     schema::Release,
@@ -250,6 +253,8 @@ pub(crate) struct Activation<'a> {
     pub release: Release,
     pub object: &'a Value,
     pub old: &'a Value,
+    /// Whether the server gives those two as Go structs.
+    pub is_typed: bool,
     pub request: &'a Value,
     pub namespace: &'a Value,
     pub params: &'a Value,
@@ -267,17 +272,20 @@ impl<'a> Activation<'a> {
         expressions: &'a [Expression],
         mut budget: usize,
     ) -> Result<Vec<Result<Value, String>>, String> {
-        let json = |value: &'a Value| Val::of(value, &DYN).unwrap_or_default();
+        let read = |value: &'a Value, is_typed: bool| {
+            let is_typed = is_typed && self.release.since(37);
+            Val::of(value, if is_typed { &TYPED } else { &DYN }).unwrap_or_default()
+        };
         let ask = |question: Value| match self.authorizer {
             Some(authorizer) => Val::Question(authorizer, question),
             None => Val::Null,
         };
         let values = [
-            json(self.object),
-            json(self.old),
-            json(self.request),
-            json(self.namespace),
-            json(self.params),
+            read(self.object, self.is_typed),
+            read(self.old, self.is_typed),
+            read(self.request, true),
+            read(self.namespace, true),
+            read(self.params, false),
             ask(Value::Null),
             ask(self.request_resource.clone()),
             Val::Variables,

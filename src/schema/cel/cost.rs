@@ -225,8 +225,10 @@ impl<'a> Estimator<'a> {
                         ..own
                     };
                 }
-                // Only the method, whose text stands before its bracket, is priced by size.
-                ("matches", _) if expr.args[0].at > expr.at => own.cost = 1,
+                // Until 1.36 only the method, whose text stands before its bracket, is priced by size.
+                ("matches", _) if expr.args[0].at > expr.at && !self.dialect.release.since(37) => {
+                    own.cost = 1
+                }
                 ("dyn", [inner]) => {
                     own.cost = 1;
                     own.size = inner.size;

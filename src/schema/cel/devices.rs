@@ -18,7 +18,11 @@ static DEVICE: LazyLock<Arc<Shape>> = LazyLock::new(|| {
     let scalar = map! {"x-kubernetes-int-or-string" => true, "maxLength" => 16};
     let by_domain = map_of(map_of(scalar.clone()));
     let fields = map! {"driver" => scalar, "attributes" => &by_domain, "capacity" => by_domain};
-    Shape::of(&map! {"type" => "object", "properties" => fields}, false)
+    Shape::of(
+        &map! {"type" => "object", "properties" => fields},
+        false,
+        crate::schema::Release::NEWEST,
+    )
 });
 
 /// Compiles an expression about one `device`. A selector has to give a flag.

@@ -6,7 +6,7 @@ use crate::schema::Release;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
-    pub(super) release: Release,
+    pub release: Release,
     pub(super) purpose: Purpose,
 }
 

@@ -61,6 +61,16 @@ impl<'a> Val<'a> {
         })
     }
 
+    /// A Go struct, map or slice fails to compare with a value of another type, where JSON is unequal.
+    pub(super) fn is_incomparable_with(&self, other: &Val<'a>) -> bool {
+        match self {
+            _ if matches!(other, Val::Null) => false,
+            Val::Items(_, shape) => shape.is_typed() && !other.is_list(),
+            Val::Members(_, shape) => shape.is_typed() && !other.is_map(),
+            _ => false,
+        }
+    }
+
     /// Whether this list has an item equal to `wanted`.
     pub(super) fn has_item(&self, wanted: &Val<'a>, meter: &mut Meter) -> Result<bool, EvalError> {
         any(self.items(), |item| item?.equals(wanted, meter))

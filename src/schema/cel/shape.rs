@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Type;
 use crate::{
-    schema::ListType,
+    schema::{ListType, Release},
     value::{Str, Value, map},
 };
 
@@ -70,12 +70,19 @@ pub(super) static DYN: Shape = Shape {
     min_bytes: 1,
 };
 
+/// Like [`DYN`], for what an expression reads from a Go struct in place of JSON.
+pub(super) static TYPED: Shape = Shape {
+    form: Form::Dyn,
+    max_size: DYN.max_size,
+    min_bytes: DYN.min_bytes,
+};
+
 impl Shape {
     /// A whole resource also shows its `apiVersion`, `kind`, `metadata.name` and
     /// `metadata.generateName`.
-    pub(crate) fn of(schema: &Value, is_resource: bool) -> Arc<Shape> {
+    pub(crate) fn of(schema: &Value, is_resource: bool, release: Release) -> Arc<Shape> {
         let limit = |name: &str| schema[name].as_int().map(|limit| limit.max(0) as u64);
-        let child = |schema: &Value| Shape::of(schema, false);
+        let child = |schema: &Value| Shape::of(schema, false, release);
         let text_bytes = limit("maxLength").map(|letters| letters.saturating_mul(4));
         let (form, max_size, min_bytes) = match (schema["type"].text(), schema["format"].text()) {
             _ if schema["x-kubernetes-int-or-string"].is_true() => {
@@ -118,6 +125,7 @@ impl Shape {
                 return object(
                     schema,
                     is_resource || schema["x-kubernetes-embedded-resource"].is_true(),
+                    release,
                 );
             }
             _ => (Form::Hidden, 0, 0),
@@ -166,8 +174,13 @@ impl Shape {
     pub(super) fn element(&self) -> &Shape {
         match &self.form {
             Form::List(element, _) | Form::Map(element) => element,
+            _ if self.is_typed() => &TYPED,
             _ => &DYN,
         }
+    }
+
+    pub(super) fn is_typed(&self) -> bool {
+        std::ptr::eq(self, &TYPED)
     }
 
     pub(super) fn is_object(&self) -> bool {
@@ -175,7 +188,7 @@ impl Shape {
     }
 }
 
-fn object(schema: &Value, is_resource: bool) -> Arc<Shape> {
+fn object(schema: &Value, is_resource: bool, release: Release) -> Arc<Shape> {
     let mut properties = schema["properties"].as_map().cloned().unwrap_or_default();
     let identity = [
         "kind",
@@ -189,7 +202,13 @@ fn object(schema: &Value, is_resource: bool) -> Arc<Shape> {
             .any(|path| schema["properties"].at(path)["type"] != "string")
     {
         let text = map! { "type" => "string" };
-        let names = map! { "name" => &text, "generateName" => &text };
+        let capped = |field: &str, most: i64| {
+            let given = schema.at("properties.metadata.properties")[field]["maxLength"].as_int();
+            let most = release.since(37).then(|| given.unwrap_or(most).min(most));
+            map! { "type" => "string", "maxLength" => most }
+        };
+        let names =
+            map! { "name" => capped("name", 253), "generateName" => capped("generateName", 252) };
         properties.insert(
             "metadata",
             map! { "type" => "object", "properties" => names },
@@ -200,7 +219,7 @@ fn object(schema: &Value, is_resource: bool) -> Arc<Shape> {
     let required: FxHashSet<_> = schema["required"].items().iter().map(Value::text).collect();
     let mut min_bytes = 2;
     let fields = properties.entries().iter().map(|(name, property)| {
-        let shape = Shape::of(property, false);
+        let shape = Shape::of(property, false, release);
         if required.contains(name.as_str()) && property["default"].is_null() && shape.ty().is_some()
         {
             min_bytes += name.len() as u64 + shape.min_bytes + 4;

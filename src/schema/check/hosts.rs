@@ -1,8 +1,7 @@
 //! The forms of host names, of names that start with one, and of the URLs that the server calls.
 
 use super::{Check, names};
-
-pub(crate) const URL_FORM: &str = "; desired format: https://host[/path]";
+use crate::schema::formats::Url;
 
 /// A host name with at least `least` labels, which `words` spells out.
 fn has_labels(place: Check, name: &str, (least, words): (usize, &str)) {
@@ -79,35 +78,28 @@ pub(crate) fn webhook_client(config: Check) {
     }
 }
 
-fn webhook_url(url: Check) {
-    let (rest, fragment) = url.text().split_once('#').unwrap_or((url.text(), ""));
-    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (scheme, rest) = rest.split_once(':').unwrap_or(("", rest));
-    let authority = rest
-        .strip_prefix("//")
-        .and_then(|rest| rest.split('/').next())
-        .unwrap_or("");
-    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    webhook_url_parts(url, [scheme, user, host, query, fragment]);
-}
-
-pub(crate) fn webhook_url_parts(url: Check, [scheme, user, host, query, fragment]: [&str; 5]) {
-    if !scheme.eq_ignore_ascii_case("https") {
+pub(crate) fn webhook_url(url: Check) {
+    const URL_FORM: &str = "; desired format: https://host[/path]";
+    let parts = match Url::parse(url.text()) {
+        Ok(parts) => parts,
+        Err(why) => return url.missing(format_args!("url must be a valid URL: {why}{URL_FORM}")),
+    };
+    if parts.scheme != "https" {
         url.invalid_text(
-            &scheme.to_lowercase(),
+            &parts.scheme,
             format_args!("'https' is the only allowed URL scheme{URL_FORM}"),
         );
     }
-    if host.is_empty() {
-        url.invalid_text(host, format_args!("host must be specified{URL_FORM}"));
+    if parts.host.is_empty() {
+        url.invalid_text("", format_args!("host must be specified{URL_FORM}"));
     }
     let extras = [
-        (user, "user information is"),
-        (fragment, "fragments are"),
-        (query, "query parameters are"),
+        (parts.user.unwrap_or_default(), "user information is"),
+        (parts.fragment, "fragments are"),
+        (parts.query, "query parameters are"),
     ];
     for (text, what) in extras.into_iter().filter(|(text, _)| !text.is_empty()) {
-        url.invalid_text(text, format_args!("{what} not permitted in the URL"));
+        url.invalid_text(&text, format_args!("{what} not permitted in the URL"));
     }
 }
 

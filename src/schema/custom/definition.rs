@@ -175,6 +175,7 @@ fn resource(shared: &Shared, place: usize) -> Resource {
         short_names: texts(&names["shortNames"]),
         categories: texts(&names["categories"]),
         storage_version_hash: BASE64.encode(&Sha256::digest(stored_type)[..8]).into(),
+        deprecation: None,
         subresources,
         schema,
         custom: Some(Custom {

@@ -68,7 +68,7 @@ impl Rules {
         let sources = self.schema[KEYWORD].items();
         let (shape, rules) = self.compiled.get_or_init(|| {
             (
-                Shape::of(&self.schema, self.is_root),
+                Shape::of(&self.schema, self.is_root, self.dialect.release),
                 sources.iter().map(|_| OnceLock::new()).collect(),
             )
         });

@@ -53,7 +53,7 @@ fn embedded_resource(resource: Check) {
     if let Some(given) = resource.at("metadata").present() {
         // An embedded resource needs no name.
         let mut named = given.value.clone();
-        let report = Report::new(None, None);
+        let report = Report::new(None, None).under(resource.gates());
         if named["name"].is_empty() {
             named.set("name", "unnamed");
         }

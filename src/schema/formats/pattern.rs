@@ -14,6 +14,8 @@ use rustc_hash::FxHashMap;
 
 use crate::value::Str;
 
+/// Stands for a surrogate, which Go lets a pattern name and which no text has.
+const NOTHING: &str = r"[^\s\S]";
 const ASCII_CLASSES: &str =
     "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 const MAX_REPEATS: u32 = 1000;
@@ -264,8 +266,10 @@ impl<'a> Reader<'a> {
                 self.literal(letter);
             }
         } else if !self.named_class()? {
-            let letter = self.letter()?;
-            self.literal(letter);
+            match char::from_u32(self.letter()?) {
+                Some(letter) => self.literal(letter),
+                None => self.out.push_str(NOTHING),
+            }
         }
         Ok(())
     }
@@ -281,7 +285,11 @@ impl<'a> Reader<'a> {
                 self.next();
             }
             let written = self.since(start);
-            let class = written.replace("p{^", "P{");
+            let class = match written.replace("p{^", "P{").replace("P{^", "p{").as_str() {
+                r"\p{Cs}" => NOTHING.to_owned(),
+                r"\P{Cs}" => r"[\s\S]".to_owned(),
+                class => class.to_owned(),
+            };
             Regex::new(&class).map_err(|_| error("invalid character class range", written))?;
             self.out.push_str(&class);
             return Ok(true);
@@ -307,11 +315,11 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    /// One character, plain or escaped.
-    fn letter(&mut self) -> Result<char, String> {
+    /// One code point, plain or escaped.
+    fn letter(&mut self) -> Result<u32, String> {
         let start = self.rest;
         if !self.take("\\") {
-            return Ok(self.next().unwrap_or_default());
+            return Ok(self.next().unwrap_or_default().into());
         }
         let octal = self
             .rest
@@ -322,7 +330,7 @@ impl<'a> Reader<'a> {
         let code = |digits: &str, radix| {
             u32::from_str_radix(digits, radix)
                 .ok()
-                .and_then(char::from_u32)
+                .filter(|code| *code <= char::MAX.into())
         };
         let letter = match self
             .next()
@@ -337,10 +345,10 @@ impl<'a> Reader<'a> {
                 .next()
                 .and(self.next())
                 .and_then(|_| code(&self.since(start)[2..], 16)),
-            sign if sign.is_ascii() && !sign.is_ascii_alphanumeric() => Some(sign),
+            sign if sign.is_ascii() && !sign.is_ascii_alphanumeric() => Some(sign.into()),
             name => "afnrtv"
                 .find(name)
-                .map(|index| b"\x07\x0c\n\r\t\x0b"[index] as char),
+                .map(|index| b"\x07\x0c\n\r\t\x0b"[index].into()),
         };
         letter.ok_or_else(|| error("invalid escape sequence", self.since(start)))
     }
@@ -373,19 +381,31 @@ impl<'a> Reader<'a> {
                 self.out.push_str(self.since(member));
             } else if !self.named_class()? {
                 let low = self.letter()?;
-                self.literal(low);
-                if self.rest.len() > 1 && !self.rest.starts_with("-]") && self.take("-") {
-                    let high = self.letter()?;
-                    if high < low {
-                        return Err(error("invalid character class range", self.since(member)));
-                    }
-                    self.out.push('-');
-                    self.literal(high);
+                let is_range =
+                    self.rest.len() > 1 && !self.rest.starts_with("-]") && self.take("-");
+                let high = if is_range { self.letter()? } else { low };
+                if high < low {
+                    return Err(error("invalid character class range", self.since(member)));
                 }
+                self.range(low, high);
             }
         }
         self.out.push(']');
         Ok(())
+    }
+
+    /// Writes a class's members, less the surrogates.
+    fn range(&mut self, low: u32, high: u32) {
+        let low = char::from_u32(low).unwrap_or('\u{e000}');
+        let high = char::from_u32(high).unwrap_or('\u{d7ff}');
+        if high < low {
+            return self.out.push_str(NOTHING);
+        }
+        self.literal(low);
+        if low < high {
+            self.out.push('-');
+            self.literal(high);
+        }
     }
 }
 

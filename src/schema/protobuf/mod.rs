@@ -44,13 +44,31 @@ impl<'a> Envelope<'a> {
 
     /// The object, as Go would have sent it in JSON.
     pub(crate) fn read(&self, release: Release) -> Result<Value, Malformed> {
+        Ok(self.read_counting_skipped(release)?.0)
+    }
+
+    /// As the newest release that knows the most of it. Fields keep their numbers, but they and
+    /// whole kinds come and go.
+    pub(crate) fn read_in_any_release(&self) -> Option<Value> {
+        let mut fullest: Option<(Value, usize)> = None;
+        for release in Release::all().rev() {
+            match self.read_counting_skipped(release) {
+                Ok((object, 0)) => return Some(object),
+                Ok(read) if fullest.as_ref().is_none_or(|it| read.1 < it.1) => fullest = Some(read),
+                _ => {}
+            }
+        }
+        fullest.map(|(object, _)| object)
+    }
+
+    fn read_counting_skipped(&self, release: Release) -> Result<(Value, usize), Malformed> {
         let id = release
             .type_of_kind(self.api_version, self.kind)
             .ok_or(Malformed::UnknownKind)?;
-        let mut object = read::message(self.message, layout::of(id), MAX_DEPTH)?;
+        let (mut object, skipped) = read::message(self.message, layout::of(id), MAX_DEPTH)?;
         object.set("apiVersion", self.api_version);
         object.set("kind", self.kind);
-        Ok(object)
+        Ok((object, skipped))
     }
 }
 

@@ -13,17 +13,24 @@ use crate::{
     value::{Map, Str, Value, json},
 };
 
-/// `room` is how many more levels of maps and lists the result may have.
-pub(super) fn message(bytes: &[u8], layout: &Layout, room: usize) -> Result<Value, Malformed> {
-    Reader {
+/// The message, and the number of its fields that the layout does not have. `room` is how many more
+/// levels of maps and lists the result may have.
+pub(super) fn message(
+    bytes: &[u8],
+    layout: &Layout,
+    room: usize,
+) -> Result<(Value, usize), Malformed> {
+    let mut reader = Reader {
         open: Vec::with_capacity(128),
-    }
-    .message(bytes, layout, room)
+        skipped: 0,
+    };
+    Ok((reader.message(bytes, layout, room)?, reader.skipped))
 }
 
 struct Reader {
     /// A place for each field of each message that is being read, innermost last.
     open: Vec<Partial>,
+    skipped: usize,
 }
 
 #[derive(Clone)]
@@ -76,7 +83,7 @@ impl Reader {
                     self.member(datum, member, base + member.name, room)?
                 }
                 Ok(Content::Embedded(slots)) => self.fill(datum.bytes()?, slots, base, room)?,
-                Err(_) => {}
+                Err(_) => self.skipped += 1,
             }
         }
         Ok(())

@@ -99,7 +99,7 @@ fn written(object: &Value, id: u16) -> Vec<u8> {
 }
 
 fn read_as(bytes: &[u8], name: &str) -> Result<Value, Malformed> {
-    read::message(bytes, layout::of(Release::NEWEST.type_id(name)), MAX_DEPTH)
+    read::message(bytes, layout::of(Release::NEWEST.type_id(name)), MAX_DEPTH).map(|it| it.0)
 }
 
 #[test]
@@ -195,9 +195,27 @@ fn a_list_of_encoded_items_is_the_encoded_list() {
 }
 
 #[test]
+fn a_field_that_a_later_release_dropped_is_still_read() {
+    let spec = map! {"workloadRef" => map! {"name" => "w", "podGroup" => "g"}};
+    let pod = map! {"apiVersion" => "v1", "kind" => "Pod", "spec" => &spec};
+    let bytes = encode(Release::nearest(35), &pod).unwrap();
+    let envelope = Envelope::open(&bytes).unwrap();
+    let reference = |pod: Value| pod.at("spec.workloadRef").clone();
+    assert_eq!(
+        reference(envelope.read(Release::NEWEST).unwrap()),
+        Value::Null
+    );
+    assert_eq!(
+        reference(envelope.read_in_any_release().unwrap()),
+        spec["workloadRef"]
+    );
+}
+
+#[test]
 #[ignore = "needs KUBE_REWIND_WIRE_SAMPLES, the folder testdata/v1.34.0 of kubernetes/api"]
 fn upstream_samples_convert_to_their_json_and_back() {
     let folder = PathBuf::from(std::env::var_os("KUBE_REWIND_WIRE_SAMPLES").unwrap());
+    let release = Release::nearest(34);
     let mut checked = Vec::new();
     for path in fs::read_dir(folder)
         .unwrap()
@@ -215,7 +233,7 @@ fn upstream_samples_convert_to_their_json_and_back() {
         }
         let bytes = fs::read(&path).unwrap();
         let envelope = Envelope::open(&bytes).unwrap();
-        if Release::NEWEST
+        if release
             .type_of_kind(envelope.api_version, envelope.kind)
             .is_none()
         {
@@ -224,18 +242,14 @@ fn upstream_samples_convert_to_their_json_and_back() {
         let mut expected = json::parse(&text).unwrap().value;
         expected.fill("apiVersion", envelope.api_version);
         expected.fill("kind", envelope.kind);
-        assert_eq!(
-            envelope.read(Release::NEWEST).unwrap(),
-            expected,
-            "{path:?}"
-        );
+        assert_eq!(envelope.read(release).unwrap(), expected, "{path:?}");
         assert!(
-            encode(Release::NEWEST, &expected) == Some(bytes.clone()),
+            encode(release, &expected) == Some(bytes.clone()),
             "{path:?} is written differently"
         );
         checked.push((Str::from(envelope.api_version), Str::from(envelope.kind)));
     }
-    let unchecked = Release::NEWEST
+    let unchecked = release
         .resources()
         .filter(|have| !checked.contains(&(have.api_version.clone(), have.kind.clone())));
     // These two are defined outside kubernetes/api.

@@ -12,11 +12,12 @@ use super::transport::in_process;
 
 /// Fixed, so that a failure repeats.
 const NAMESPACE_ID: u32 = 0x5ce7_a210;
+/// No scenario spells out this time, so it is always taken for the server's choice.
+const START: &str = "2025-03-17T11:23:41Z";
 
 #[test]
 fn the_cluster_gives_the_recorded_answers() -> Result<()> {
-    let mut releases = selected_releases()?;
-    releases.truncate(1);
+    let releases = selected_releases()?;
     let cases = selected_cases(&releases)?;
     let share = cases.len().div_ceil(thread::available_parallelism()?.get());
     let outcome = |case: &Case| {
@@ -42,7 +43,9 @@ fn the_cluster_gives_the_recorded_answers() -> Result<()> {
 /// On a paused clock, waits and watches cost no real time.
 #[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn play(case: &Case) -> Result<()> {
-    let builder = Cluster::builder().kubernetes_version(&case.release);
+    let builder = Cluster::builder()
+        .kubernetes_version(&case.release)
+        .start_at(START.parse().expect("it is a time"));
     let mut flags = case.scenario.flags().split_whitespace();
     let cluster = flags.try_fold(builder, with_flag)?.build()?;
     let transport = in_process(&cluster);

@@ -42,7 +42,7 @@ fn is_exempt(tx: &Transaction) -> bool {
     let resource = &target.resource;
     tx.write.origin != Origin::Client
         || tx.is_nested
-        || (auth::is_question(target) && target.subresource.is_empty())
+        || auth::is_review(target)
         || (resource.group == PolicyKind::GROUP && resource.plural.contains("admissionpolic"))
 }
 

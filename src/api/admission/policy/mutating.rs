@@ -171,6 +171,7 @@ impl<'a> Run<'a> {
             let inputs = Inputs::new(tx, &seen);
             let activation = Activation {
                 namespace: &namespace,
+                is_typed: false,
                 ..inputs.activation(&expressions, params)
             };
             let outcomes = activation.evaluate(slice::from_ref(expression), BUDGET);

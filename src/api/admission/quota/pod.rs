@@ -9,7 +9,7 @@ use crate::{
         admission::resource_list::{self, ResourceList},
         kinds,
     },
-    schema::{check::amounts, quantity::Quantity, time},
+    schema::{FeatureGates, check::amounts, quantity::Quantity, time},
     value::Value,
 };
 
@@ -35,14 +35,20 @@ pub(super) fn is_in_scope(selector: &Value, pod: &Value) -> bool {
     match selector["scopeName"].text() {
         "Terminating" => has_deadline(pod),
         "NotTerminating" => !has_deadline(pod),
-        "BestEffort" => pod.nested("status.qosClass") == "BestEffort",
-        "NotBestEffort" => pod.nested("status.qosClass") != "BestEffort",
+        "BestEffort" => is_best_effort(pod),
+        "NotBestEffort" => !is_best_effort(pod),
         "PriorityClass" => selects_class(selector, &[pod.nested("spec.priorityClassName")]),
         "CrossNamespacePodAffinity" => ["podAffinity", "podAntiAffinity"]
             .iter()
             .any(|sort| crosses_namespaces(&pod.nested("spec.affinity")[*sort])),
         _ => false,
     }
+}
+
+/// The status of a fixture may have no class.
+fn is_best_effort(pod: &Value) -> bool {
+    let class = pod.nested("status.qosClass").as_str();
+    class.unwrap_or_else(|| kinds::qos_class(&pod["spec"], FeatureGates::newest())) == "BestEffort"
 }
 
 fn crosses_namespaces(affinity: &Value) -> bool {

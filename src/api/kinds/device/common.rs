@@ -76,24 +76,27 @@ pub(super) fn pool_name(name: Check) {
 
 /// The name of an attribute or a capacity, which may have a domain. Errors are reported at `place`.
 pub(super) fn attribute_name(place: Check, name: &str) {
-    qualified(place, name, driver_name);
+    qualified(place, name, driver_name, PARTS);
 }
 
-fn qualified(place: Check, name: &str, domain_rule: fn(Check)) {
-    let lack = |detail: &str| match place.since(35) {
-        true => place.invalid_text("", detail),
-        false => place.missing(detail),
+/// What messages call the two parts of such a name.
+const PARTS: [&str; 2] = ["the domain", "the name"];
+
+fn qualified(place: Check, name: &str, domain_rule: fn(Check), parts: [&str; 2]) {
+    let lack = |part: &str| match place.since(35) {
+        true => place.invalid_text("", format_args!("{part} must not be empty")),
+        false => place.missing(format_args!("{part} must not be empty")),
     };
     match name.split('/').collect::<Vec<_>>()[..] {
         [""] if !place.since(35) => place.missing("name required"),
         [identifier] => c_identifier(place, identifier),
         [domain, identifier] => {
             match domain {
-                "" => lack("the domain must not be empty"),
+                "" => lack(parts[0]),
                 _ => domain_rule(place.with_value(&domain.into())),
             }
             match identifier {
-                "" => lack("the name must not be empty"),
+                "" => lack(parts[1]),
                 _ => c_identifier(place, identifier),
             }
         }
@@ -115,7 +118,11 @@ fn c_identifier(place: Check, text: &str) {
 }
 
 pub(super) fn full_attribute_name(name: Check) {
-    qualified(name, name.text(), declared::attribute_domain);
+    let parts = match name.has_declared_rules() {
+        true => ["prefix", "name"],
+        false => PARTS,
+    };
+    qualified(name, name.text(), declared::attribute_domain, parts);
     if name.text().contains('/') {
         return;
     }

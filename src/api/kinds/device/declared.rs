@@ -8,7 +8,7 @@ use crate::schema::check::{Check, amounts, names};
 /// Reports what is wrong with `text` as a DNS subdomain, each fault after `lead`.
 fn subdomain(place: Check, text: &str, lead: &str) {
     for why in names::dns_subdomain(text) {
-        place.invalid(format_args!("{lead}{why}"));
+        place.invalid_text(text, format_args!("{lead}{why}"));
     }
 }
 

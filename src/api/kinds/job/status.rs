@@ -222,7 +222,10 @@ fn stays_final(update: &StatusUpdate, spec: &Value) {
     if !old["completionTime"].is_null() && !status.value["completionTime"].is_null() {
         status.at("completionTime").immutable();
     }
-    if !old["startTime"].is_null() && update.changes(&["startTime"]) && !spec["suspend"].is_true() {
+    let is_lifted = |it: &Value| it["type"] == "Suspended" && it["status"] == "False";
+    let resumes = has(old, "Suspended") && status.value["conditions"].items().iter().any(is_lifted);
+    let may_restart = spec["suspend"].is_true() || resumes;
+    if !old["startTime"].is_null() && update.changes(&["startTime"]) && !may_restart {
         let start = status.at("startTime");
         if start.since(36) {
             start.invalid("field is immutable for unsuspended job once set");

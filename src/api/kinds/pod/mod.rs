@@ -43,7 +43,7 @@ pub(super) use self::{
 };
 pub(in crate::api) use self::{
     container::is_sidecar,
-    resources::{is_pod_level, totals},
+    resources::{is_pod_level, qos_class, totals},
     spec::containers,
     update::is_semantically_equal,
 };

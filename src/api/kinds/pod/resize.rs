@@ -57,15 +57,13 @@ pub(super) fn validate(pod: Check) {
         return forbid_whole(pod, "pods with pod-level resources cannot be resized");
     }
     super::check_whole(pod);
-    if !old.nested("spec.resources").is_empty() || !spec.value["resources"].is_empty() {
-        if !pod.is_enabled(POD_LEVEL_GATE) {
-            return forbid_whole(
-                pod,
-                "resize of pods with pod-level resources is forbidden when \
-                 InPlacePodLevelResourcesVerticalScalingEnabled feature gate is disabled",
-            );
-        }
-        resized_pod(spec);
+    let has_own = !old.nested("spec.resources").is_empty() || !spec.value["resources"].is_empty();
+    if has_own && !pod.is_enabled(POD_LEVEL_GATE) {
+        return forbid_whole(
+            pod,
+            "resize of pods with pod-level resources is forbidden when \
+             InPlacePodLevelResourcesVerticalScalingEnabled feature gate is disabled",
+        );
     }
     let class = qos_class(spec.value, pod.gates());
     if *old.nested("status.qosClass") != class {
@@ -81,6 +79,9 @@ pub(super) fn validate(pod: Check) {
         .find(|status| !status.nested("state.running").is_null());
     if running.is_some_and(|status| status["resources"].is_null()) {
         spec.forbidden("Pod running on node without support for resize");
+    }
+    if has_own {
+        resized_pod(spec);
     }
     let before = pod.error_count();
     for list in RESIZABLE_LISTS {

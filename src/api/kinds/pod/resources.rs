@@ -282,9 +282,6 @@ pub(crate) fn default_pod_level(spec: &mut Value, gates: &FeatureGates) {
         let given = spec.at(path).clone();
         spec.set_members(path, amounts.filter(|(name, _)| given.get(name).is_none()));
     };
-    if spec.at("resources.limits").is_empty() && spec.at("resources.requests").is_empty() {
-        return;
-    }
     let spelled = |(name, total): (Str, Quantity)| (name, total.to_string().into());
     let requests = spec.at("resources.requests").clone();
     let pages = totals(spec, "limits").into_iter();
@@ -342,7 +339,7 @@ pub(super) fn prepare_pod_level(pod: &mut Value, old: Option<&Value>, gates: &Fe
     }
 }
 
-pub(super) fn qos_class(spec: &Value, gates: &FeatureGates) -> &'static str {
+pub(in crate::api) fn qos_class(spec: &Value, gates: &FeatureGates) -> &'static str {
     let has_own = !spec["resources"].is_null()
         && (has_own_amounts(spec) || !gates.is_enabled("PodLevelResourcesFixKubeletQOSClass"));
     let own = [spec];

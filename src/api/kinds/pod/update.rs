@@ -78,8 +78,15 @@ pub(super) fn check(spec: Check) {
 /// Equal, but for how amounts of resources are spelled.
 pub(crate) fn is_semantically_equal(a: &Value, b: &Value) -> bool {
     let amounts = |a: &Value, b: &Value| {
-        Map::zip(a.entries(), b.entries())
-            .all(|(_, a, b)| a.map(Quantity::of) == b.map(Quantity::of))
+        Map::zip(a.entries(), b.entries()).all(|(_, a, b)| {
+            // A CRD's schema can have properties of these names too.
+            let amount = |it: &Value| Quantity::parse(it.as_str()?).ok();
+            a.zip(b)
+                .is_some_and(|(a, b)| match amount(a).zip(amount(b)) {
+                    Some((a, b)) => a == b,
+                    None => is_semantically_equal(a, b),
+                })
+        })
     };
     match (a, b) {
         _ if a == b => true,

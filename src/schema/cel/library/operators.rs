@@ -54,6 +54,7 @@ pub(super) fn run<'a>(
     meter: &mut Meter,
 ) -> Result<Option<Val<'a>>, EvalError> {
     Ok(Some(match (name, args) {
+        ("_==_", [a, b]) if a.is_incomparable_with(b) => return Err(EvalError::no_overload()),
         ("_==_", [a, b]) => a.equals(b, meter)?.into(),
         ("_!=_", [a, b]) => (!a.equals(b, meter)?).into(),
         ("!_", [Val::Bool(flag)]) => (!flag).into(),

@@ -3,10 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    schema::{
-        check::{Check, hosts, names, pem},
-        formats::Url,
-    },
+    schema::check::{Check, hosts, names, pem},
     value::Value,
 };
 
@@ -32,7 +29,7 @@ pub(super) fn check(spec: Check, needs_valid_ca_bundle: bool) {
     }
     match (client.at("url").present(), client.at("service").present()) {
         _ if client.value.is_null() => client.missing("required when strategy is set to Webhook"),
-        (Some(url), None) => webhook_url(url),
+        (Some(url), None) => hosts::webhook_url(url),
         (None, Some(service)) => webhook_service(service),
         _ => client.missing("exactly one of url or service is required"),
     }
@@ -68,22 +65,6 @@ fn is_pem(encoded: &str) -> bool {
         || pem::labels(encoded)
             .iter()
             .any(|label| label == "CERTIFICATE")
-}
-
-fn webhook_url(field: Check) {
-    match Url::parse(field.text()) {
-        Ok(url) => {
-            let user = url.user.unwrap_or_default();
-            hosts::webhook_url_parts(
-                field,
-                [&url.scheme, &user, &url.host, &url.query, &url.fragment],
-            );
-        }
-        Err(error) => field.missing(format_args!(
-            "url must be a valid URL: {error}{}",
-            hosts::URL_FORM
-        )),
-    }
 }
 
 fn webhook_service(service: Check) {
