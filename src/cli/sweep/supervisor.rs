@@ -216,7 +216,8 @@ impl Run {
         let redactor = Redactor::for_reports([&self.server.head()]);
         let shown = lines[first..].iter().take(LINES_SHOWN).map(|line| {
             let line: String = redactor.text(line).chars().take(MAX_LINE_CHARS).collect();
-            format!("\n  {line}")
+            // Go indents its stack traces with tabs, which a report would escape.
+            format!("\n  {}", line.replace('\t', "  "))
         });
         shown.collect()
     }

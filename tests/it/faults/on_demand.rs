@@ -372,3 +372,14 @@ async fn a_fault_of_watches_strikes_at_a_change_before_a_checkpoint() {
         .unwrap();
     assert!(matches!(first, Some(WatchEvent::Error(status)) if status.code == 410));
 }
+
+#[tokio::test]
+async fn two_faults_that_fit_one_write_strike_in_turn() {
+    let cluster = cluster();
+    cluster.inject(Fault::error(500)).unwrap();
+    cluster.inject(Fault::error(503)).unwrap();
+    let user = cluster.client("user");
+    for expected in [500, 503, 200] {
+        assert_eq!(code(apply_map(&user, "a", json!({})).await), expected);
+    }
+}

@@ -1,6 +1,12 @@
 //! A sweep with several failures: how it groups and tells them, and what a test can live with.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::Result;
 use k8s_openapi::api::core::v1::Secret;
@@ -167,4 +173,29 @@ fn a_timeline_leads_to_the_field_that_went_wrong_and_shows_no_secret() {
         !text.contains("correct-horse") && !text.contains("Y29ycmVjdC1ob3JzZ"),
         "{text}"
     );
+}
+
+#[test]
+fn a_fault_that_never_strikes_is_not_counted_as_survived() {
+    let count = |greets_once: bool| {
+        let has_greeted = Arc::new(AtomicBool::new(!greets_once));
+        let scenario = async |cluster: Cluster| {
+            let greets = !has_greeted.swap(true, Ordering::Relaxed);
+            let reconcile = move |_: Arc<Widget>, client: Client| async move {
+                if greets {
+                    let absent = api::<Secret>(&client);
+                    let _ = absent.delete("absent", &Default::default()).await;
+                }
+                apply_map(&client, "first", json!({})).await
+            };
+            cluster.run(OPERATOR, move |client| control(client, reconcile));
+            resize(&cluster, &[1]).await
+        };
+        let base = cluster();
+        let swept = base.sweep(scenario).combinations(0).run().unwrap();
+        let crashes = swept.coverage[&Perturbation::Crash].clone();
+        (crashes.tried, crashes.unreached)
+    };
+    let (tried, unreached) = count(false);
+    assert_eq!(count(true), (tried, unreached + 1));
 }

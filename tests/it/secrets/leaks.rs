@@ -166,6 +166,9 @@ async fn a_refusal_that_quotes_a_copy() {
     })
     .await;
     run.assert_hides(&[PASSWORD]);
+    let changes = run.cluster.history().changes();
+    let blank = changes.secrets(kube_rewind::Secrets::Hidden).to_string();
+    assert!(blank.contains(r#"Invalid value: "<secret>""#), "{blank}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -242,3 +242,14 @@ async fn all_that_the_command_started_ends_with_the_sweep_even_if_that_is_killed
     }
     Ok(())
 }
+
+#[test]
+fn a_sample_that_the_cluster_refuses_is_no_pass() -> Result<()> {
+    let folder = tempdir()?;
+    let mut sample = shop();
+    sample["data"] = json!({"not a key": ""});
+    fs::write(folder.path().join("shop.json"), sample.to_string())?;
+    let refused = verdict(&mut sweep(folder.path(), "shop.json")?)?;
+    assert_ends(&refused, 2, &["the cluster refuses", "not a key"]);
+    Ok(())
+}
