@@ -36,6 +36,8 @@ const LASTING_KINDS: [&str; 8] = [
     "StatefulSet",
 ];
 
+const ENDS: [&str; 5] = ["Complete", "Completed", "Failed", "Finished", "Succeeded"];
+
 struct Drift {
     /// Aimed at the child's creation.
     creation: Fault,
@@ -54,7 +56,10 @@ pub(super) fn plans(course: &Course) -> Vec<Plan> {
         let child = rest
             .get(&event.key)
             .filter(|it| it.event.uid == event.uid)?;
-        owner_of(rest, &child).filter(|_| !child.is_terminating() && !is_task(&child))?;
+        let owner = owner_of(rest, &child)?;
+        if child.is_terminating() || is_task(&child) || has_finished(&owner) {
+            return None;
+        }
         let is_update = |it: &&Change| {
             it.event.key == event.key
                 && it.event.actor == event.actor
@@ -86,6 +91,15 @@ fn is_task(child: &Version) -> bool {
         "Pod" => child.at("spec.restartPolicy") != "Always",
         _ => false,
     }
+}
+
+/// Whether an owner that runs to an end has got there, and so needs its children no more.
+fn has_finished(owner: &Version) -> bool {
+    let is_end = |word: &Value| ENDS.contains(&word.text());
+    let mut conditions = owner.at("status.conditions").items().iter();
+    is_end(owner.at("status.phase"))
+        || is_end(owner.at("status.state"))
+        || conditions.any(|it| is_end(&it["type"]) && it["status"] == "True")
 }
 
 fn controller_of(child: &Version) -> Option<&Value> {

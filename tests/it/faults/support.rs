@@ -33,6 +33,7 @@ pub struct WidgetStatus {
     pub child: Option<String>,
     pub checked: Option<String>,
     pub size: Option<u32>,
+    pub phase: Option<String>,
 }
 
 pub fn cluster() -> Cluster {

@@ -22,6 +22,8 @@ enum Way {
     Blind,
     /// It takes its status for proof that they exist.
     Trusting,
+    /// The same, for a Widget that has run to its end.
+    Finishing,
 }
 
 async fn apply_child(client: &Client, widget: &Widget, name: &str, size: u32) -> kube::Result<()> {
@@ -43,10 +45,11 @@ async fn reconcile(widget: Arc<Widget>, client: Arc<Client>, way: Way) -> kube::
         // Made once, for the user to read and delete.
         apply_child(&client, &widget, "welcome", 0).await?;
     }
-    if way != Way::Trusting || done != Some(size) {
+    if matches!(way, Way::Right | Way::Blind) || done != Some(size) {
         apply_child(&client, &widget, "a", size).await?;
     }
-    set_status(&client, &widget, json!({"size": size})).await
+    let phase = (way == Way::Finishing).then_some("Succeeded");
+    set_status(&client, &widget, json!({"size": size, "phase": phase})).await
 }
 
 async fn scenario(cluster: Cluster, way: Way) -> anyhow::Result<()> {
@@ -86,6 +89,13 @@ fn a_child_that_is_taken_for_granted() {
         found,
         &["ConfigMap default/a does not come back although its owner lives on"],
     );
+}
+
+#[test]
+fn an_owner_that_has_finished_need_not_bring_a_child_back() {
+    passes(&cluster(), async |cluster| {
+        scenario(cluster, Way::Finishing).await
+    });
 }
 
 #[test]
