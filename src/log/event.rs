@@ -84,6 +84,10 @@ impl Event {
         }
     }
 
+    pub(crate) fn is_creation(&self) -> bool {
+        self.change().is_some_and(|it| it.effect == Effect::Created)
+    }
+
     /// The revision that it took, if it changed something.
     pub fn revision(&self) -> Option<Revision> {
         self.change().map(|change| change.revision)

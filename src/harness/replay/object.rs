@@ -8,7 +8,6 @@ use super::{
     fields,
     script::{MIN_PAUSE, is_delete},
     stretch::Stretch,
-    subject::is_creation,
     track::{Phase, State, Track},
     undo,
 };
@@ -210,7 +209,7 @@ impl<'a> Comparison<'a> {
             None => self.place_of(state),
         };
         let exists = Some(state.object.clone());
-        let is_birth = is_creation(&state.version.event);
+        let is_birth = state.version.event.is_creation();
         let (in_recording, in_replay) = if is_birth == recorded.is_some() {
             (exists, None)
         } else {

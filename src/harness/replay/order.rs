@@ -10,7 +10,6 @@ use super::{
     compare::{Context, Finding},
     fields,
     reconciles::{self, Place},
-    subject::is_creation,
     track::{State, Track},
 };
 use crate::{
@@ -125,7 +124,7 @@ fn writes(track: &Track) -> impl DoubleEndedIterator<Item = (&State, Option<&Fie
         .iter()
         .filter(|it| it.by_subject)
         .flat_map(|state| {
-            let creation = is_creation(&state.version.event).then_some(None);
+            let creation = state.version.event.is_creation().then_some(None);
             let changes = state
                 .changes
                 .iter()

@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Baseline, fields,
-    subject::is_creation,
     swaps::Swaps,
     track::{changes_since, is_orphan},
 };
@@ -75,7 +74,7 @@ impl<'a> Pairs<'a> {
         for birth in changes_since(recorded, 0) {
             let name = birth.key().name.clone();
             pairs.first_named.entry(name).or_insert(birth.revision);
-            if is_creation(&birth.event)
+            if birth.event.is_creation()
                 && baseline.was_subjects(&birth.event)
                 && !is_orphan(recorded, &birth)
             {
@@ -116,7 +115,7 @@ impl<'a> Pairs<'a> {
     pub(super) fn take_in(&mut self, live: &View) -> Vec<Arc<Version>> {
         let changes = changes_since(live, std::mem::replace(&mut self.seen, live.length()));
         for version in &changes {
-            if is_creation(&version.event)
+            if version.event.is_creation()
                 && self.baseline.is_subjects(&version.event)
                 && !is_orphan(live, version)
             {

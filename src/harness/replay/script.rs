@@ -5,10 +5,7 @@ use std::{collections::BTreeSet, fmt, mem::take, sync::Arc};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::{
-    Plan,
-    subject::{is_by_control_plane, is_creation},
-};
+use super::{Plan, subject::is_by_control_plane};
 use crate::{
     Result,
     history::{
@@ -265,7 +262,7 @@ impl<'a> Reader<'a> {
         }
         // Before the subject starts, objects of other kinds are the test's setup.
         let is_unlike = |last: &Arc<Event>| last.key.collection != event.key.collection;
-        let is_first = is_creation(event) && self.world_change.as_ref().is_none_or(is_unlike);
+        let is_first = event.is_creation() && self.world_change.as_ref().is_none_or(is_unlike);
         self.has_one_cause = rest > Rest::No || (!self.has_started && is_first);
         self.has_settled = false;
         self.world_change = Some(event.clone());
@@ -327,7 +324,7 @@ fn has_lost_a_race(event: &Event) -> bool {
 fn is_resent(event: &Event, previous: Option<&Event>) -> bool {
     let effect = |event: &Event| event.change().map(|change| change.effect);
     match (event.origin, &event.outcome) {
-        (Origin::Fixture, _) => is_creation(event),
+        (Origin::Fixture, _) => event.is_creation(),
         (Origin::Client, Outcome::Rejected(status)) => {
             event.fault().is_none() && status["code"] != 403 && !is_stale(&event.outcome)
         }

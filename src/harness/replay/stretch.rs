@@ -8,7 +8,6 @@ use super::{
     fields,
     object::Comparison,
     owners,
-    subject::is_creation,
     track::{State, written_in},
 };
 use crate::{
@@ -103,7 +102,7 @@ impl<'a> Comparison<'a> {
         let path = &change.path.0;
         let [recorded, live] = [stretch.recorded_steps, stretch.live_steps]
             .map(|steps| steps.iter().rfind(|state| state.writes(path)));
-        let is_change = |state: &State| !is_creation(&state.version.event);
+        let is_change = |state: &State| !state.version.event.is_creation();
         if self.live.field(stretch.live, path) != change.new.as_ref() {
             // The item has another key.
             return Difference::OtherValue;

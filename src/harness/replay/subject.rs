@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use crate::{
     Error, Result,
-    log::{Collection, Effect, Event, Origin},
+    log::{Collection, Event, Origin},
     value::Str,
 };
 
@@ -70,7 +70,7 @@ impl Subject {
     /// Go names a test's binary `PACKAGE.test`, and client-go names its manager after the binary.
     /// Under any other name, the sign is one client that plays every part.
     fn is_also_the_test(&self, own: &[&Arc<Event>], is_alone: bool) -> bool {
-        let definitions = own.iter().filter(|it| is_creation(it));
+        let definitions = own.iter().filter(|it| it.is_creation());
         let definitions: BTreeSet<_> = definitions
             .filter(|event| event.key.collection == Collection::DEFINITIONS)
             .map(|event| event.key.name.as_str())
@@ -80,7 +80,7 @@ impl Subject {
         }
         let asked_for: BTreeSet<_> = own
             .iter()
-            .filter(|it| is_creation(it) && definitions.contains(&*it.key.collection.to_string()))
+            .filter(|it| it.is_creation() && definitions.contains(&*it.key.collection.to_string()))
             .map(|event| &event.uid)
             .collect();
         let answers = |it: &&Arc<Event>| it.subresource == "status" && asked_for.contains(&it.uid);
@@ -89,12 +89,6 @@ impl Subject {
 }
 
 const REPLAYED: &str = " (replayed)";
-
-pub(super) fn is_creation(event: &Event) -> bool {
-    event
-        .change()
-        .is_some_and(|it| it.effect == Effect::Created)
-}
 
 /// These react at once, whether or not the subject has finished. Stand-ins use the same names.
 pub(crate) fn is_by_control_plane(event: &Event) -> bool {

@@ -8,7 +8,6 @@ use super::{
     Baseline, fields,
     pairs::Pairs,
     script::{Rest, is_delete},
-    subject::is_creation,
     track::{Phase, State, Track, phase, written_in},
 };
 use crate::{
@@ -135,7 +134,7 @@ impl<'a> Tally<'a> {
             if is_delete(event) {
                 self.deleted.insert(event.uid.clone());
             }
-            if is_creation(event) && self.pairs.has_stray_for(&event.key) {
+            if event.is_creation() && self.pairs.has_stray_for(&event.key) {
                 let count = self.strays.entry(event.key.collection.clone()).or_default();
                 *count += 1;
                 self.progress += usize::from(*count <= self.owed.len());
@@ -175,7 +174,7 @@ impl<'a> Tally<'a> {
         let last = due.iter().rfind(|state| state.by_subject)?;
         let is_unborn = |it: &State| {
             it.by_subject
-                && is_creation(&it.version.event)
+                && it.version.event.is_creation()
                 && !self.pairs.is_paired(&it.version.event)
         };
         if due.iter().any(is_unborn) {

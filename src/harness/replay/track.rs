@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ops::RangeBounds, sync::Arc};
 
-use super::{Baseline, fields, script::Mark, subject::is_creation, swaps::Swaps};
+use super::{Baseline, fields, script::Mark, swaps::Swaps};
 use crate::{
     api::Target,
     history::{FieldChange, value_at},
@@ -73,7 +73,7 @@ impl Track {
                 .get_or_insert_with(|| baseline.schema(&version));
             let object = baseline.normaliser.object(&version, side.swaps, schema);
             let changes = match track.states.last() {
-                Some(last) if !is_creation(&version.event) => {
+                Some(last) if !version.event.is_creation() => {
                     fields::changes(&last.object, &object, schema)
                 }
                 _ => Vec::new(),
@@ -127,7 +127,7 @@ impl Track {
 impl State {
     /// The fields that the subject wrote to make this state. A creation writes the empty path.
     pub(super) fn written(&self) -> impl Iterator<Item = &[Step]> {
-        let whole = is_creation(&self.version.event).then_some(&[][..]);
+        let whole = self.version.event.is_creation().then_some(&[][..]);
         let fields = self.changes.iter().map(|change| &change.path.0[..]);
         whole.into_iter().chain(fields).filter(|_| self.by_subject)
     }

@@ -1,7 +1,7 @@
 //! Sending a recorded write again, with the live cluster's versions, uids and generated names in
 //! place of its own.
 
-use super::{pairs::Pairs, script::WorldWrite, subject::is_creation};
+use super::{pairs::Pairs, script::WorldWrite};
 use crate::{
     api::{Status, Target, Write},
     harness::fixtures,
@@ -29,7 +29,7 @@ pub(super) async fn resend(
 ) -> Option<Outcome> {
     let live = server.head();
     let event = &write.event;
-    let key = if is_creation(event) {
+    let key = if event.is_creation() {
         let namespace = pairs.to_live.text(&event.key.namespace);
         let name = pairs.to_live.text(&event.key.name);
         event.key.collection.key(&namespace, &name)
@@ -48,7 +48,7 @@ pub(super) async fn resend(
     let Some(own) = events.rfind(|it| it.origin == again.origin && it.actor == again.actor) else {
         return Some(Outcome::Unchanged);
     };
-    if is_creation(event) && is_creation(own) {
+    if event.is_creation() && own.is_creation() {
         let then = recorded.at(event.revision()?)?.last(&event.key)?;
         pairs.join(&then, &*head.at(own.revision()?)?.last(&own.key)?);
     }

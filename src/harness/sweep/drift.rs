@@ -16,7 +16,7 @@ use crate::{
     Fault, Result,
     api::Write,
     history::text::title,
-    log::{Effect, Request, Verb},
+    log::{Request, Verb},
     projection::{Version, View},
     server,
     value::{Str, Value},
@@ -74,13 +74,10 @@ pub(super) fn plans(course: &Course) -> Vec<Plan> {
             is_maintained: steps.len() > 1 || is_lasting,
         })))
     };
-    let creations = course.changes.iter().filter(|it| {
-        let is_creation = it
-            .event
-            .change()
-            .is_some_and(|it| it.effect == Effect::Created);
-        is_creation && course.trial.controllers.contains(&it.event.actor)
-    });
+    let creations = course
+        .changes
+        .iter()
+        .filter(|it| it.event.is_creation() && course.trial.controllers.contains(&it.event.actor));
     creations.filter_map(plan).collect()
 }
 

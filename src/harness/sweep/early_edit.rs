@@ -26,7 +26,7 @@ use crate::{
     Fault, Result,
     api::Write,
     harness::{Harness, replay::rebased},
-    log::{Effect, Event, FaultKind, Origin, Verb},
+    log::{Event, FaultKind, Origin, Verb},
     projection::{Version, View},
     server,
     value::{Value, json},
@@ -130,12 +130,6 @@ fn writes_before<'a>(course: &'a Course, wait: usize) -> Vec<&'a Change> {
     changes.filter(is_then).collect()
 }
 
-fn is_creation(event: &Event) -> bool {
-    event
-        .change()
-        .is_some_and(|it| it.effect == Effect::Created)
-}
-
 impl Step {
     /// `None` if there are no writes after the wait that could as well have come before it.
     fn of(course: &Course, wait: usize, options: &Options) -> Option<Step> {
@@ -159,7 +153,7 @@ impl Step {
             event.origin == Origin::Client
                 && event.verb != Verb::DeleteCollection
                 && is_users
-                && !(is_creation(event) && last.iter().any(has_rival))
+                && !(event.is_creation() && last.iter().any(has_rival))
         };
         let first = next.first().filter(|_| next.iter().all(is_movable))?;
         let gaps = last
@@ -200,7 +194,7 @@ impl Step {
         let is_replaced = |it: &&Change| self.next.iter().any(|(next, _)| next.key == it.event.key);
         let last = writes_before(course, self.wait);
         let mut replaced = last.into_iter().filter(is_replaced);
-        replaced.next().is_some_and(|it| !is_creation(&it.event))
+        replaced.next().is_some_and(|it| !it.event.is_creation())
     }
 
     /// The requests that the writes can overtake, each with whether it needs a run of its own. One
