@@ -193,7 +193,7 @@ fn a_fault_that_never_strikes_is_not_counted_as_survived() {
         };
         let base = cluster();
         let swept = base.sweep(scenario).combinations(0).run().unwrap();
-        let crashes = swept.coverage[&Perturbation::Crash].clone();
+        let crashes = swept.coverage[&Perturbation::Crash];
         (crashes.tried, crashes.unreached)
     };
     let (tried, unreached) = count(false);

@@ -56,12 +56,16 @@ async fn scenario(cluster: Cluster, is_fixed: bool, config: watcher::Config) -> 
             .run(reconcile, retry, Arc::new(client))
             .for_each(|_| async {})
     });
-    resize(&cluster, &[1]).await?;
+    create_twice(&cluster).await
+}
+
+pub(super) async fn create_twice(cluster: &Cluster) -> anyhow::Result<()> {
+    resize(cluster, &[1]).await?;
     api::<Widget>(&cluster.client("user"))
         .delete("a", &Default::default())
         .await?;
     cluster.settle().await?;
-    resize(&cluster, &[1, 2]).await
+    resize(cluster, &[1, 2]).await
 }
 
 #[test]

@@ -15,7 +15,7 @@ use kube::{
 use kube_rewind::Cluster;
 use serde_json::{Value, json};
 
-use super::catches;
+use super::{catches, stale_cleanup::create_twice};
 use crate::faults::support::*;
 
 #[derive(Default)]
@@ -78,12 +78,7 @@ async fn scenario(cluster: Cluster, is_fixed: bool) -> anyhow::Result<()> {
             .run(reconcile, retry, Arc::new(client))
             .for_each(|_| async {})
     });
-    resize(&cluster, &[1]).await?;
-    api::<Widget>(&cluster.client("user"))
-        .delete("a", &Default::default())
-        .await?;
-    cluster.settle().await?;
-    resize(&cluster, &[1]).await
+    create_twice(&cluster).await
 }
 
 #[test]
