@@ -212,7 +212,7 @@ fn a_field_that_a_later_release_dropped_is_still_read() {
 }
 
 #[test]
-#[ignore = "needs KUBE_REWIND_WIRE_SAMPLES, the folder testdata/v1.34.0 of kubernetes/api"]
+#[ignore = "needs KUBE_REWIND_WIRE_SAMPLES, the folder testdata/HEAD of kubernetes/api v0.34.3"]
 fn upstream_samples_convert_to_their_json_and_back() {
     let folder = PathBuf::from(std::env::var_os("KUBE_REWIND_WIRE_SAMPLES").unwrap());
     let release = Release::nearest(34);
@@ -233,10 +233,10 @@ fn upstream_samples_convert_to_their_json_and_back() {
         }
         let bytes = fs::read(&path).unwrap();
         let envelope = Envelope::open(&bytes).unwrap();
-        if release
-            .type_of_kind(envelope.api_version, envelope.kind)
-            .is_none()
-        {
+        // A version that is not served is read as `v1`, whose fields may have other names.
+        let version = envelope.api_version.rsplit('/').next();
+        let known = release.type_of_kind(envelope.api_version, envelope.kind);
+        if known.is_none_or(|id| builtin::type_name(id).split('.').nth(1) != version) {
             continue;
         }
         let mut expected = json::parse(&text).unwrap().value;
