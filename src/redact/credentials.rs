@@ -59,16 +59,13 @@ pub(super) fn find_named(text: &[u8]) -> Vec<(&str, Range<usize>)> {
             named.extend(password.map(|it| ("password", it.range())));
         }
     }
-    let mut from = match CREDENTIAL_HINT.is_match(text) {
-        true => 0,
-        false => text.len(),
-    };
-    while let Some(found) = NAME.find_at(text, from) {
+    let may_name_one = CREDENTIAL_HINT.is_match(text);
+    let mut from = 0;
+    while may_name_one && let Some(found) = NAME.find_at(text, from) {
         from = found.end();
         if let Ok(name) = str::from_utf8(found.as_bytes())
-            && let Some(value) = is_credential(name)
-                .then(|| value_of(text, found.range()))
-                .flatten()
+            && is_credential(name)
+            && let Some(value) = value_of(text, found.range())
         {
             from = value.end;
             named.push((name, value));

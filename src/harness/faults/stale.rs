@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{Fault, Faults, Mark, Occasion, State};
 use crate::{
-    log::{Collection, Effect, FaultKind, Revision},
+    log::{Collection, FaultKind, Revision},
     projection::{Transition, View},
     server::interceptor::{Disruption, Watch},
     value::Str,
@@ -97,12 +97,8 @@ impl Faults {
 /// while their owner replays its past, which is a second fault and would strike by chance.
 fn turn_to_catch_up(head: &View, read: &Mark, changes: &[Transition]) -> u32 {
     let is_childs = |Transition { before, after }: &Transition| {
-        let is_creation = after
-            .event
-            .change()
-            .is_some_and(|it| it.effect == Effect::Created);
         let mut versions = before.iter().chain([after]);
-        (is_creation && after.event.actor == read.actor)
+        (after.event.is_creation() && after.event.actor == read.actor)
             || versions.any(|it| !it.metadata()["ownerReferences"].is_empty())
     };
     let Collection { group, resource } = &read.key.collection;

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     Fault, Result,
-    log::{ObjectKey, Verb},
+    log::{Effect, ObjectKey, Verb},
     projection::View,
     value::Str,
 };
@@ -73,9 +73,10 @@ fn undone_deletions<'a>(course: &'a Course, actor: &Str) -> Vec<(&'a Change, Sto
     let mut found = Vec::new();
     for (index, change) in course.changes.iter().enumerate() {
         let event = &change.event;
-        let then = course.trial.view.at(change.revision);
         let is_deletion = matches!(event.verb, Verb::Delete | Verb::DeleteCollection)
-            || then.is_some_and(|then| then.get(&event.key).is_none());
+            || event
+                .change()
+                .is_some_and(|it| it.effect == Effect::Deleted);
         if event.actor != *actor || !is_deletion {
             continue;
         }

@@ -16,7 +16,7 @@ use crate::{
         shape::{content, fields_named, owned_unit, schema_in_its_time},
         text::{action, as_text, column_width, listed, put_line, shown, title},
     },
-    log::{Effect, Event, ObjectKey, Outcome, Revision},
+    log::{Event, ObjectKey, Outcome, Revision},
     projection::{Transition, Version},
     redact::Redactor,
     schema::{Schema, time},
@@ -81,9 +81,7 @@ impl FieldStory {
             .only(blame.key().clone())
             .dated_events()
         {
-            if event
-                .change()
-                .is_some_and(|it| it.effect == Effect::Created)
+            if event.is_creation()
                 && let Some((path, schema)) = to_come.next()
             {
                 tracker.field = Field::new(path.clone(), schema);
